@@ -1,0 +1,1 @@
+"""BIKE, the code-based post-quantum KEM, as Amaranth hardware."""

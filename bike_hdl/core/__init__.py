@@ -1,0 +1,1 @@
+"""The accelerator: commands that join the units over one polynomial memory."""

@@ -1,0 +1,145 @@
+"""The accelerator's commands. The C header and the reference page are generated from these."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Slot(IntEnum):
+    """A polynomial in the accelerator's memory. Each pair shares a RAM bank."""
+
+    H0 = 0
+    H1 = 1
+    E0 = 2
+    E1 = 3
+    PK = 4
+    C0 = 5
+
+
+class Support(IntEnum):
+    """A list of positions: d each for H0 and H1, t for ERROR."""
+
+    H0 = 0
+    H1 = 1
+    ERROR = 2
+
+
+class Cell(IntEnum):
+    """A 32-byte value in the accelerator's memory."""
+
+    SEED = 0
+    SIGMA = 1
+    M = 2
+    C1 = 3
+    SS = 4
+
+
+class Op(IntEnum):
+    LOAD = 0x01
+    MULTIPLY = 0x02
+    INVERT = 0x03
+    DECODE = 0x04
+    SEED = 0x11
+    SAMPLE = 0x12
+    MARK = 0x13
+    STORE = 0x14
+    COMPARE = 0x15
+    CHECK = 0x16
+    SCAN = 0x17
+    MASK = 0x18
+    DERIVE = 0x19
+
+
+RING_OPS = frozenset({Op.LOAD, Op.MULTIPLY, Op.INVERT, Op.DECODE})
+"""These run on the ring pipe, all others on the hash pipe. The two pipes work side by side."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What an op does, and which kind of thing its `source` and `target` name, if any."""
+
+    source: type[IntEnum] | None
+    target: type[IntEnum] | None
+    text: str
+
+
+MEANINGS = {
+    Op.LOAD: Meaning(
+        Slot,
+        None,
+        "Makes `source` the operand of the lanes. Padding bit r + i is added to coefficient i.",
+    ),
+    Op.MULTIPLY: Meaning(
+        Support,
+        Slot,
+        "Writes the operand times `source` to `target`, or adds it with `accumulate`. With "
+        "`mirror`, x is replaced by 1/x in `source`. Of ERROR, only e1 counts.",
+    ),
+    Op.INVERT: Meaning(
+        Slot, Slot, "Writes the inverse of `source`, which must equal its mirror, to `target`."
+    ),
+    Op.DECODE: Meaning(
+        None,
+        None,
+        "Decodes the operand, c0, with supports H0 and H1 into E0 and E1. Overwrites the operand.",
+    ),
+    Op.SEED: Meaning(Cell, None, "Starts the stream SHAKE256(`source`) and forgets any mismatch."),
+    Op.SAMPLE: Meaning(
+        None,
+        Support,
+        "Draws `target` from the stream and sets its positions in the bitmap. Needs a SEED since "
+        "the last MASK or DERIVE.",
+    ),
+    Op.MARK: Meaning(
+        Support,
+        None,
+        "Sets the positions of `source`, H0 or H1, in the bitmap. One that is repeated or not "
+        "below r raises `bad_key`.",
+    ),
+    Op.STORE: Meaning(
+        Slot,
+        Slot,
+        "Moves the bitmap's first polynomial (with `upper`, its second) to both `source` and "
+        "`target`, which are the same slot or lie in different banks.",
+    ),
+    Op.COMPARE: Meaning(
+        Slot,
+        None,
+        "Empties the bitmap's first polynomial (with `upper`, its second). Notes a mismatch, "
+        "which no register shows, if it differs from `source`.",
+    ),
+    Op.CHECK: Meaning(Slot, None, "Like COMPARE, but a difference raises `bad_key`."),
+    Op.SCAN: Meaning(
+        Slot,
+        Support,
+        "Lists the ones of `source` in `target`, H0 or H1. A weight other than d or a padding "
+        "bit raises `bad_key`.",
+    ),
+    Op.MASK: Meaning(Cell, Cell, "Writes `source` XOR L(E0, E1) to `target`."),
+    Op.DERIVE: Meaning(
+        None, Cell, "Writes K(M, C0, C1) to `target`, with SIGMA in place of M after a mismatch."
+    ),
+}
+
+FIELDS = {
+    "op": range(0, 8),
+    "source": range(8, 12),
+    "target": range(12, 16),
+    "mirror": range(16, 17),
+    "accumulate": range(17, 18),
+    "upper": range(18, 19),
+}
+"""The bits of a command word. All others must be zero."""
+
+
+@dataclass(frozen=True)
+class Command:
+    op: Op
+    source: int = 0
+    target: int = 0
+    mirror: bool = False
+    accumulate: bool = False
+    upper: bool = False
+
+    @property
+    def word(self) -> int:
+        return sum(getattr(self, name) << bits.start for name, bits in FIELDS.items())

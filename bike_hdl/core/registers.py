@@ -1,0 +1,93 @@
+"""The accelerator's registers and memory window, described once for hardware, C and docs."""
+
+from dataclasses import dataclass
+
+from .commands import Cell, Slot, Support
+
+INTERFACE_VERSION = 1
+
+QUEUE_DEPTH = 16
+"""Commands that may wait at once. Every program fits."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    bits: range
+    text: str
+
+
+@dataclass(frozen=True)
+class Register:
+    """A 32-bit register, either write-only or read-only."""
+
+    name: str
+    writable: bool
+    text: str
+    fields: tuple[Field, ...] = ()
+
+
+def _flag(name: str, bit: int, text: str) -> Field:
+    return Field(name, range(bit, bit + 1), text)
+
+
+COMMAND = Register("command", True, "Queues one command.")
+CONTROL = Register(
+    "control",
+    True,
+    "Acts at once, on each bit that is written as 1.",
+    (
+        _flag("wipe", 0, "Abandons all commands and zeroes all memory and flags, as a reset does."),
+        _flag("restart_timer", 1, "Lets the next command start `cycles` anew, as a wipe does."),
+    ),
+)
+STATUS = Register(
+    "status",
+    False,
+    "Never depends on a secret, except that a malformed key raises `bad_key`.",
+    (
+        _flag("busy", 0, "A command or a wipe is unfinished. The window is closed."),
+        _flag("bad_key", 1, "MARK, CHECK or SCAN met a malformed key. Shown once not busy."),
+        _flag(
+            "bad_command",
+            2,
+            "A command was dropped: it was malformed or out of order, or the queue was full.",
+        ),
+    ),
+)
+CYCLES = Register(
+    "cycles",
+    False,
+    "Clock cycles from the first command until the latest one finished, gaps included. "
+    "Keeps its value through a wipe.",
+)
+VERSION = Register("version", False, f"Version of this interface: {INTERFACE_VERSION}.")
+BLOCK = Register(
+    "block",
+    False,
+    "The code's size.",
+    (
+        Field("r", range(0, 16), "Block length."),
+        Field("level", range(16, 20), "Security level, or 0 for a custom code."),
+    ),
+)
+WEIGHTS = Register(
+    "weights",
+    False,
+    "The code's weights.",
+    (Field("d", range(0, 16), "Key weight."), Field("t", range(16, 32), "Error weight.")),
+)
+
+REGISTERS = (COMMAND, CONTROL, STATUS, CYCLES, VERSION, BLOCK, WEIGHTS)
+"""In address order, four bytes apart. New registers go at the end."""
+
+WINDOW_BYTES = 0x10000
+WINDOW_LATENCY = 4
+"""Cycles from a request on the window to its response."""
+
+# The window's byte offsets are the same for every code.
+SLOT_OFFSETS = {slot: 0x2000 * slot for slot in Slot}
+"""ceil(r / 8) bytes each, little-endian. Bytes past those are ignored."""
+SUPPORT_OFFSETS = {Support.H0: 0xC000, Support.H1: 0xD000}
+"""d 32-bit positions each."""
+CELL_OFFSETS = {cell: 0xF000 + 32 * cell for cell in Cell}

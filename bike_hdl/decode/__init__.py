@@ -1,0 +1,1 @@
+"""Bit-flipping decoders."""

@@ -1,0 +1,1 @@
+"""Arithmetic modulo x^r - 1 over GF(2)."""

@@ -1,0 +1,1 @@
+"""Runs Verilator and Yosys, and caches what they build."""

@@ -1,0 +1,41 @@
+"""Finds and runs outside programs."""
+
+import shutil
+import subprocess
+import sys
+from os import PathLike
+from pathlib import Path
+
+PRIVATE_TOOLS = Path(sys.prefix) / "tools"
+"""Where `./run setup` puts the programs that the system lacks."""
+
+
+class ToolError(Exception):
+    """An outside program is missing or has failed. The message is meant for the user."""
+
+
+def locate(name: str) -> str | None:
+    return shutil.which(name, path=PRIVATE_TOOLS / "bin") or shutil.which(name)
+
+
+def find(name: str) -> str:
+    if path := locate(name):
+        return path
+    raise ToolError(f"{name} was not found: put it on PATH, or run ./run setup in a checkout")
+
+
+def run(*command: str | PathLike[str], cwd: Path | None = None) -> str:
+    """Runs a program to its end and returns all that it printed."""
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        ending = "\n".join(done.stdout.splitlines()[-30:])
+        raise ToolError(f"{Path(command[0]).name} failed with status {done.returncode}:\n{ending}")
+    return done.stdout
