@@ -10,7 +10,7 @@ from amaranth import Const, ShapeCastable, Value
 from amaranth.sim import Simulator
 
 from bike_hdl.tools.verilator import build_simulator
-from bike_hdl.tools.verilog import to_verilog
+from bike_hdl.tools.verilog import ports_of, to_verilog
 
 _SHIM = """
 #include "Vdut.h"
@@ -34,10 +34,7 @@ uint64_t run(Sim *s, uint64_t limit, const uint8_t *port, int level) {
 
 class VerilatorContext:
     def __init__(self, dut, optimise):
-        ports = {"__".join(map(str, path)): port for path, _, port in dut.signature.flatten(dut)}
-        ports = {name: Value.cast(port) for name, port in ports.items()}
-        ports = {name: port for name, port in ports.items() if not isinstance(port, Const)}
-        ports = {name: port for name, port in ports.items() if len(port)}
+        ports = ports_of(dut)
         getters = "\n".join(
             f"void *port_{name}(Sim *s) {{ return &s->top.{name.replace('__', '___05F')}; }}"
             for name in ports

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from amaranth import Signal, Value
 from amaranth.back import rtlil, verilog
 from amaranth.lib import wiring
 
@@ -10,12 +11,23 @@ from .cache import cached
 from .programs import locate
 
 
+def ports_of(component: wiring.Component) -> dict[str, Signal]:
+    """The ports by their names in Verilog: their paths, joined by two underscores.
+
+    A stream's constant `ready` or `valid` is no port, and Amaranth would refuse it as one.
+    """
+    members = component.signature.flatten(component)
+    ports = {"__".join(map(str, path)): Value.cast(port) for path, _, port in members}
+    return {name: port for name, port in ports.items() if isinstance(port, Signal) and len(port)}
+
+
 def to_verilog(component: wiring.Component, name: str) -> str:
-    """Verilog with top module `name`. A port's name is its path joined by two underscores."""
+    """Verilog with top module `name`."""
     # Amaranth would miss a private Yosys and fall back on its slower WebAssembly one.
     if yosys := locate("yosys"):
         os.environ.setdefault("YOSYS", yosys)
-    netlist = rtlil.convert(component, name=name, emit_src=False)
+    ports = [(label, port, None) for label, port in ports_of(component).items()]
+    netlist = rtlil.convert(component, name=name, ports=ports, emit_src=False)
 
     def convert(folder: Path) -> None:
         # The public `verilog.convert` would elaborate the design a second time.
