@@ -1,1 +1,68 @@
-"""One module per board."""
+"""One module per board. Each defines `BOARD`; `arty_100.py` is the board `arty-100`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING, Any
+
+from bike_hdl.tools.yosys import Area
+
+if TYPE_CHECKING:
+    from bike_hdl.core.config import CoreConfig
+
+NAMES = tuple(sorted(module.name.replace("_", "-") for module in iter_modules(__path__)))
+DEFAULT = "nexys4ddr"
+
+# From the 7 Series FPGAs Data Sheet: Overview (DS180). The open router knows only dies, and
+# would fill all 32,600 LUTs of the die that is sold as a 35T.
+XC7A35T = Area(lut=20_800, ff=41_600, bram36=50, dsp=90)
+XC7A100T = Area(lut=63_400, ff=126_800, bram36=135, dsp=240)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """An Artix-7 board that litex-boards describes.
+
+    Attributes
+    ----------
+    name : what `--board` takes.
+    part : the FPGA, as Vivado names it.
+    capacity : what that part is sold with.
+    preset : the size of the accelerator, a name in `bike_hdl.core.presets`.
+    clock_hz : the clock of the CPU and the accelerator, unless `--clock` sets another.
+    litex_platform, litex_options : the module in `litex_boards.platforms`, and its arguments.
+    loader_name : the board's name in openFPGALoader.
+    reset_pin, serial_pins, led_pins : names of the platform's resources. The first three LEDs
+        show ready, busy and fault.
+    """
+
+    name: str
+    part: str
+    capacity: Area
+    preset: str
+    litex_platform: str
+    litex_options: Mapping[str, str] = field(default_factory=dict, hash=False)
+    loader_name: str
+    clock_hz: int = 100_000_000
+    reset_pin: str = "cpu_reset"
+    reset_active_low: bool = True
+    serial_pins: str = "serial"
+    led_pins: str = "user_led"
+
+    def accelerator(self, level: int) -> "CoreConfig":
+        """Raises ValueError, with the reason, if this board has none for the level."""
+        from bike_hdl.core.presets import preset
+
+        return preset(self.preset, level)
+
+    def platform(self) -> Any:
+        """A new LiteX platform, with no pin taken."""
+        module = import_module(f"litex_boards.platforms.{self.litex_platform}")
+        return module.Platform(**self.litex_options)
+
+
+def load(name: str) -> Board:
+    if name not in NAMES:
+        raise ValueError(f"Unknown board {name!r}: choose from {', '.join(NAMES)}")
+    return import_module(f"{__name__}.{name.replace('-', '_')}").BOARD

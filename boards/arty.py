@@ -1,0 +1,13 @@
+"""Digilent Arty A7-35."""
+
+from . import XC7A35T, Board
+
+BOARD = Board(
+    name="arty",
+    part="xc7a35ticsg324-1L",
+    capacity=XC7A35T,
+    preset="compact",
+    litex_platform="digilent_arty",
+    litex_options={"variant": "a7-35"},
+    loader_name="arty_a7_35t",
+)

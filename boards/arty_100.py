@@ -1,0 +1,13 @@
+"""Digilent Arty A7-100."""
+
+from . import XC7A100T, Board
+
+BOARD = Board(
+    name="arty-100",
+    part="xc7a100tcsg324-1",
+    capacity=XC7A100T,
+    preset="large",
+    litex_platform="digilent_arty",
+    litex_options={"variant": "a7-100"},
+    loader_name="arty_a7_100t",
+)

@@ -1,0 +1,12 @@
+"""Digilent Nexys4 DDR, also sold as Nexys A7-100T."""
+
+from . import XC7A100T, Board
+
+BOARD = Board(
+    name="nexys4ddr",
+    part="xc7a100tcsg324-1",
+    capacity=XC7A100T,
+    preset="large",
+    litex_platform="digilent_nexys4ddr",
+    loader_name="nexys_a7_100",
+)
