@@ -1,0 +1,95 @@
+"""The sessions behind `./run SESSION [ARGUMENTS]`. All of them run in `.venv`."""
+
+import subprocess
+import sys
+
+import nox
+
+import boards
+from bike_hdl.tools.programs import ToolError
+from soc.flow.install import provide
+
+nox.options.default_venv_backend = "none"
+
+
+def _provide(session: nox.Session, *programs: str) -> None:
+    try:
+        provide(*programs)
+    except ToolError as error:
+        session.error(str(error))
+
+
+def _python(session: nox.Session, module: str, *arguments: str) -> None:
+    session.run(sys.executable, "-m", module, *arguments)
+
+
+@nox.session
+def setup(session: nox.Session) -> None:
+    """Install the Python packages, Verilator and Yosys, and nothing more."""
+    _provide(session, "verilator", "yosys")
+
+
+@nox.session
+def demo(session: nox.Session) -> None:
+    """Run keygen, encaps and decaps on the simulated SoC. Takes --board and --level."""
+    _provide(session, "verilator")
+    command = [sys.executable, "-m", "soc.sim", *session.posargs]
+    matched = False
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as sim:
+        sim.stdin.write("demo\n")
+        sim.stdin.close()
+        for line in sim.stdout:
+            print(line.rstrip(), flush=True)
+            matched |= line.strip() == "shared secrets match"
+    if sim.returncode:
+        session.error(f"the simulator ended with status {sim.returncode}")
+    if not matched:
+        session.error("the firmware did not report matching secrets")
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style and types."""
+    _python(session, "ruff", "check")
+    _python(session, "ruff", "format", "--check")
+    _python(session, "mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Check style and types, then run the tests. Arguments go to pytest."""
+    setup(session)
+    lint(session)
+    _python(session, "pytest", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session
+def campaigns(session: nox.Session) -> None:
+    """Run the tests that are too long for CI. Arguments go to pytest."""
+    setup(session)
+    _python(session, "pytest", "-m", "campaign", "--verbose", *session.posargs)
+
+
+@nox.session
+def toolchain(session: nox.Session) -> None:
+    """Install the open flow (Yosys, nextpnr, Project X-Ray) into private folders."""
+    _python(session, "soc.flow")
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """Build one bitstream. Arguments go to `python -m soc.build`."""
+    _python(session, "soc.build", *session.posargs)
+
+
+@nox.session
+def route(session: nox.Session) -> None:
+    """Build the named boards, or all, with the open flow. Fails if one misses its clock."""
+    failed = []
+    for name in session.posargs or boards.NAMES:
+        try:
+            _python(session, "soc.build", "--board", name, "--toolchain", "open")
+        except nox.command.CommandFailed:
+            failed.append(name)
+    if failed:
+        session.error(f"no bitstream for {', '.join(failed)}")

@@ -1,0 +1,108 @@
+"""Provides Verilator and Yosys: from conda-forge where possible, else from apt."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bike_hdl.tools.programs import PRIVATE_TOOLS, ToolError, locate, run
+
+from . import debian
+from .progress import say
+
+# Exists while an installation runs, so that the next one can tell that it was cut short.
+_UNFINISHED = PRIVATE_TOOLS.with_suffix(".unfinished")
+
+
+def _verilator_from_apt() -> None:
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    for command in ["update"], ["install", "--no-install-recommends", "verilator"]:
+        if not locate("apt-get") or (sudo and not locate("sudo")):
+            raise ToolError("apt-get is absent, or needs a sudo that is")
+        if subprocess.run([*sudo, "apt-get", "-qq", *command], stdout=2).returncode:
+            raise ToolError(f"apt-get {command[0]} failed")
+
+
+def _yosys_from_apt() -> None:
+    # The Yosys of every stable release is too old.
+    usr = debian.unpack(["yosys"], ["yosys", "yosys-abc"])
+    link = PRIVATE_TOOLS / "bin/yosys"
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(usr / "bin/yosys")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Program:
+    oldest: str
+    pinned: str
+    from_apt: Callable[[], None]
+
+
+_PROGRAMS = {
+    "verilator": _Program(oldest="5.006", pinned="5.052", from_apt=_verilator_from_apt),
+    "yosys": _Program(oldest="0.66", pinned="0.69", from_apt=_yosys_from_apt),
+}
+
+
+def _version(text: str) -> tuple[int, ...]:
+    found = re.search(r"(\d+)\.(\d+)", text)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def usable(name: str) -> bool:
+    """Whether the program that `locate` finds runs and is new enough."""
+    path = locate(name)
+    try:
+        return bool(path and _version(run(path, "--version")) >= _version(_PROGRAMS[name].oldest))
+    except (ToolError, OSError):
+        return False
+
+
+def _from_conda(conda: str) -> None:
+    """Installs all that is missing, needed now or not: the folder is made in one go."""
+    shutil.rmtree(PRIVATE_TOOLS, ignore_errors=True)
+    pins = [f"{name}={program.pinned}" for name, program in _PROGRAMS.items() if not usable(name)]
+    say(f"Installing {' and '.join(pins)} from conda-forge into {PRIVATE_TOOLS}")
+    channel = "--override-channels", "--channel", "conda-forge"
+    _UNFINISHED.touch()
+    try:
+        run(conda, "create", "--yes", "--prefix", PRIVATE_TOOLS, *channel, *pins)
+    except ToolError as error:
+        shutil.rmtree(PRIVATE_TOOLS, ignore_errors=True)
+        say(str(error))
+    _UNFINISHED.unlink()
+
+
+def provide(*names: str) -> None:
+    """Makes sure of "verilator" or "yosys" or both, or raises ToolError with what to install."""
+    if _UNFINISHED.exists():
+        shutil.rmtree(PRIVATE_TOOLS, ignore_errors=True)
+        _UNFINISHED.unlink()
+    if all(map(usable, names)):
+        return
+    managers = (
+        os.environ.get("MAMBA_EXE"),
+        "micromamba",
+        "mamba",
+        os.environ.get("CONDA_EXE"),
+        "conda",
+    )
+    if conda := next(filter(None, map(shutil.which, filter(None, managers))), None):
+        _from_conda(conda)
+    for name in names:
+        if usable(name):
+            continue
+        program, cause = _PROGRAMS[name], "apt's is too old, or hidden by an older one on PATH"
+        say(f"Installing {name} with apt")
+        try:
+            program.from_apt()
+        except ToolError as error:
+            cause = str(error)
+        if not usable(name):
+            raise ToolError(
+                f"{name} {program.oldest} or later is needed, and could not be installed: {cause}."
+                f"\nPut it on PATH, or put micromamba, mamba or conda on PATH and try again."
+            )
