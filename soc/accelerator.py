@@ -1,0 +1,83 @@
+"""The accelerator as a LiteX peripheral: CSRs, and a Wishbone slave for its memory window."""
+
+from typing import Any
+
+from litex.gen import LiteXModule
+from litex.soc.interconnect import wishbone
+from litex.soc.interconnect.csr import CSR, CSRStatus
+from migen import Cat, ClockSignal, ResetSignal, Signal
+
+from bike_hdl.core.accelerator import Accelerator
+from bike_hdl.core.config import CoreConfig
+from bike_hdl.core.registers import REGISTERS, WINDOW_BYTES, WINDOW_LATENCY
+
+from .instance import instantiate
+
+_ADDRESS_BITS = (WINDOW_BYTES // 4 - 1).bit_length()
+
+
+class WindowBridge(LiteXModule):
+    """Turns Wishbone cycles into requests on the window. Only whole words can be written.
+
+    A write is acknowledged without waiting for its response. The CPU ignores bus errors, so a
+    refused read gives zero and a refused write is dropped.
+    """
+
+    def __init__(self) -> None:
+        self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
+        self.request_valid = Signal()
+        self.request = Signal(_ADDRESS_BITS + 1 + 32)
+        self.response = Signal(32 + 1)
+
+        reading = Signal(WINDOW_LATENCY)
+        written = Signal()
+        pending = Signal()
+        self.comb += [
+            self.request_valid.eq(bus.cyc & bus.stb & ~pending),
+            self.request.eq(Cat(bus.adr[:_ADDRESS_BITS], bus.we, bus.dat_w)),
+            bus.ack.eq(written | reading[-1]),
+            bus.dat_r.eq(self.response[:32]),
+        ]
+        self.sync += [
+            pending.eq((pending | self.request_valid) & ~bus.ack),
+            written.eq(self.request_valid & bus.we),
+            reading.eq(Cat(self.request_valid & ~bus.we, reading)),
+        ]
+
+
+class AcceleratorPeripheral(LiteXModule):
+    """One CSR per register of the accelerator, in its order, and the window as `bus`.
+
+    `clock` replaces the system clock. It must have the same edges, but may leave out those
+    before which `needs_clock` is low.
+    """
+
+    def __init__(self, platform: Any, config: CoreConfig, clock: Signal | None = None) -> None:
+        self.window = window = WindowBridge()
+        self.bus = window.bus
+        self.needs_clock = Signal()
+
+        quiet = Signal()
+        strobes = [window.request_valid]
+        ports = {
+            "i_clk": ClockSignal() if clock is None else clock,
+            "i_rst": ResetSignal(),
+            "i_request__valid": window.request_valid,
+            "i_request__payload": window.request,
+            "o_response__valid": Signal(),
+            "o_response__payload": window.response,
+            "o_quiet": quiet,
+        }
+        for register in REGISTERS:
+            name = register.name
+            if register.writable:
+                csr = CSR(32, name=name)
+                ports |= {f"i_{name}__valid": csr.re, f"i_{name}__payload": csr.r}
+                strobes.append(csr.re)
+            else:
+                csr = CSRStatus(32, name=name, description=register.text)
+                ports[f"o_{name}"] = csr.status
+            setattr(self, name, csr)
+
+        self.specials += instantiate(platform, Accelerator(config), "bike_accelerator", ports)
+        self.comb += self.needs_clock.eq(Cat(~quiet, ResetSignal(), *strobes) != 0)

@@ -1,0 +1,96 @@
+"""Compiles the firmware for a SoC, with the C compiler that comes with Zig."""
+
+import json
+import re
+import struct
+import sys
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bike_hdl.core.config import CoreConfig
+from bike_hdl.core.header import c_header
+from bike_hdl.tools.cache import cached
+from bike_hdl.tools.programs import run
+
+if TYPE_CHECKING:
+    from .system import BikeSoC
+
+SOURCES = Path(__file__).parents[1] / "firmware"
+
+ZIG = (sys.executable, "-m", "ziglang")
+WARNINGS = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wpedantic", "-Werror")
+_FLAGS = (
+    *("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m+zicsr+zifencei"),
+    *("-std=c99", "-O2", "-ffreestanding", "-nostdlib", *WARNINGS),
+    *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"),
+    *("-Igenerated", "-Idriver", "-Isoc"),
+)
+
+
+def address_map(soc: "BikeSoC") -> dict[str, str]:
+    """The generated files that say where everything is. Finalises the SoC."""
+    # Imported late: a warm start of the simulator needs nothing of LiteX.
+    from litex.soc.integration import export
+
+    soc.finalize()
+    base = soc.mem_regions["csr"].origin
+    files = {
+        "csr.h": export.get_csr_header(soc.csr_regions, {}, base, with_access_functions=False),
+        "mem.h": export.get_mem_header(soc.mem_regions),
+        "soc.h": export.get_soc_header(soc.constants, with_access_functions=False),
+        "regions.ld": export.get_linker_regions(soc.mem_regions),
+    }
+    # LiteX's comments carry the date, which would defeat the cache.
+    return {name: re.sub(r"(?m)^//.*\n", "", text) for name, text in files.items()}
+
+
+def _board_header(board_name: str, clock_hz: int, config: CoreConfig) -> str:
+    description = "".join(f"{name} = {value}\n" for name, value in config.describe().items())
+    return (
+        f"#define BOARD_NAME {json.dumps(board_name)}\n"
+        f"#define BOARD_CLOCK_HZ {clock_hz}u\n"
+        f"#define BOARD_CORE_CLOCK_HZ {clock_hz}u\n"
+        f"#define BOARD_CORE_DESCRIPTION {json.dumps(description)}\n"
+    )
+
+
+def source_files() -> dict[str, str]:
+    """The firmware's sources, by their paths within its folder."""
+    paths = sorted(path for path in SOURCES.rglob("*") if path.suffix in (".c", ".h", ".S", ".ld"))
+    return {path.relative_to(SOURCES).as_posix(): path.read_text() for path in paths}
+
+
+def compile_rom(
+    addresses: Mapping[str, str], *, board_name: str, clock_hz: int, config: CoreConfig
+) -> list[int]:
+    """The ROM's words, for a SoC with this `address_map`."""
+    generated = {
+        **addresses,
+        "bike_hw.h": c_header(config),
+        "board.h": _board_header(board_name, clock_hz, config),
+    }
+    files = source_files() | {f"generated/{name}": text for name, text in generated.items()}
+    # Zig's linker does not follow INCLUDE.
+    files["link.ld"] = addresses["regions.ld"] + files["soc/sections.ld"]
+
+    def build(folder: Path) -> None:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+        units = [name for name in files if name.endswith((".c", ".S"))]
+        run(*ZIG, "cc", *_FLAGS, "-Tlink.ld", *units, "-o", "firmware.elf", cwd=folder)
+        run(*ZIG, "objcopy", "-O", "binary", "firmware.elf", "firmware.bin", cwd=folder)
+
+    inputs = [version("ziglang"), *_FLAGS, json.dumps(files, sort_keys=True)]
+    image = (cached("firmware", inputs, build) / "firmware.bin").read_bytes()
+    return [word for (word,) in struct.iter_unpack("<I", image + bytes(-len(image) % 4))]
+
+
+def install(soc: "BikeSoC") -> None:
+    """Finalises the SoC, compiles the firmware for it and puts that in its ROM."""
+    words = compile_rom(
+        address_map(soc), board_name=soc.board_name, clock_hz=soc.clock_hz, config=soc.core_config
+    )
+    soc.rom.mem.init = words + [0] * (soc.rom.mem.depth - len(words))
