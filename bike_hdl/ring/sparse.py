@@ -1,0 +1,92 @@
+"""The lane engine as a multiplier that stands alone."""
+
+from dataclasses import dataclass
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..params import Ring
+from .engine import LaneEngine
+from .engine_config import EngineConfig
+from .intake import Intake
+
+
+@dataclass(frozen=True, kw_only=True)
+class SparseConfig:
+    """Products of a polynomial of `weight` terms and a dense one, `lanes` terms at a time."""
+
+    ring: Ring
+    weight: int
+    lanes: int = 1
+
+    def __post_init__(self) -> None:
+        self.engine  # noqa: B018 - building it checks the parameters
+
+    @property
+    def engine(self) -> EngineConfig:
+        return EngineConfig(ring=self.ring, lanes=self.lanes, weights=(self.weight,))
+
+    def cycles(self) -> int:
+        """From `start` to the product's last word, both included, once the operands are stored."""
+        return self.engine.staging_cycles + self.engine.cycles(0) + 1
+
+    def wipe_cycles(self) -> int:
+        return self.engine.wipe_cycles()
+
+    def build(self) -> "SparseMultiplier":
+        return SparseMultiplier(self)
+
+
+class SparseMultiplier(wiring.Component):
+    """Both operands stay stored, so either can be replaced alone. Nothing is ready while it works.
+
+    Members
+    -------
+    positions : In(stream.Signature(range(r)))
+        The sparse operand: `weight` exponents in any order. Two equal ones cancel.
+    dense : In(stream.Signature(width))
+        The dense operand, lowest word first. Bits from x^r up are ignored.
+    start : In(stream.Signature(0))
+        Not ready while an operand is incomplete or still being stored.
+    o : Out(always-ready stream.Signature(width))
+        The product, lowest word first. Zero unless valid.
+    wipe : In(1)
+    """
+
+    def __init__(self, config: SparseConfig) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "positions": In(stream.Signature(range(config.ring.r))),
+                "dense": In(stream.Signature(config.ring.width)),
+                "start": In(stream.Signature(0)),
+                "o": Out(stream.Signature(config.ring.width, always_ready=True)),
+                "wipe": In(1),
+            }
+        )
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        m.submodules.engine = engine = LaneEngine(self.config.engine)
+        m.submodules.intake = intake = Intake(self.config.engine, self.config.engine.weights)
+        port, busy = engine.port, Signal()
+        for name in "positions", "dense":
+            wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(intake, name))
+        wiring.connect(m, intake.position, engine.position)
+        wiring.connect(m, intake.operand, port.operand)
+        m.d.comb += [
+            engine.wipe.eq(self.wipe),
+            intake.wipe.eq(self.wipe),
+            intake.loading.eq(port.loading),
+            intake.closed.eq(busy),
+            self.start.ready.eq(intake.whole & ~busy),
+            port.job.valid.eq(self.start.valid & self.start.ready),
+            self.o.valid.eq(port.result.valid),
+            self.o.payload.eq(Mux(port.result.valid, port.result.payload.planes[0], 0)),
+        ]
+        with m.If(port.result.payload.last | self.wipe):
+            m.d.sync += busy.eq(0)
+        with m.Elif(port.job.valid):
+            m.d.sync += busy.eq(1)
+        return m

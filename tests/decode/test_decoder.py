@@ -1,0 +1,107 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from bike_hdl.decode.standalone import BitFlipConfig
+from bike_hdl.model import decoder as model
+from bike_hdl.model.ring import from_support, sparse_product, support
+from bike_hdl.params import LEVELS, AffineThreshold
+from tests import vectors
+from tests.codes import SMALL, TINY
+from tests.harness import idle, pulse, receive, send, simulate, wait_for
+
+
+async def begin(ctx, dut, supports, syndrome):
+    await send(ctx, dut.positions, [position for block in supports for position in block])
+    await send(ctx, dut.syndrome, dut.config.ring.split(syndrome))
+    await wait_for(ctx, dut.start.ready, 10_000)
+    await pulse(ctx, dut.start.valid)
+
+
+async def decode(ctx, dut, supports, syndrome):
+    """Returns the estimate's blocks, having checked the time taken."""
+    config, ring = dut.config, dut.config.ring
+    await begin(ctx, dut, supports, syndrome)
+    words, cycles = await receive(ctx, dut.o, config.blocks * ring.words, limit=config.cycles())
+    assert 1 + cycles == config.cycles()
+    return tuple(ring.join(words[k : k + ring.words]) for k in range(0, len(words), ring.words))
+
+
+def noisy_case(rng, r, blocks, weight, errors):
+    supports = [rng.sample(range(r), weight) for _ in range(blocks)]
+    positions = rng.sample(range(blocks * r), errors)
+    error = tuple(from_support(p % r for p in positions if p // r == b) for b in range(blocks))
+    syndrome = 0
+    for block, part in zip(supports, error, strict=True):
+        syndrome ^= sparse_product(block, part, r)
+    return supports, error, syndrome
+
+
+STEEP = replace(TINY, threshold=AffineThreshold(slope=1, offset=0, minimum=4, scale=5))
+
+
+@pytest.mark.parametrize(
+    ("code", "lanes", "width", "verilator"),
+    [
+        (TINY, 7, 64, False),
+        (STEEP, 2, 16, False),
+        (replace(TINY, passes=2), 1, 32, False),
+        (replace(TINY, passes=1), 3, 8, False),
+        (SMALL, 4, 64, True),
+    ],
+)
+def test_black_gray_flip_matches_the_model_whether_or_not_it_converges(
+    code, lanes, width, verilator
+):
+    dut, rng = (
+        BitFlipConfig.black_gray_flip(code, lanes=lanes, width=width).build(),
+        random.Random(3),
+    )
+
+    async def bench(ctx):
+        for errors in range(1, 61) if verilator else (2, 7):
+            supports, _, syndrome = noisy_case(rng, code.r, 2, code.d, errors)
+            assert await decode(ctx, dut, supports, syndrome) == model.decode(
+                code, supports, syndrome
+            )
+        for syndrome in 0, 2**code.r - 1:
+            assert await decode(ctx, dut, supports, syndrome) == model.decode(
+                code, supports, syndrome
+            )
+
+    simulate(dut, bench, verilator=verilator)
+
+
+def test_a_wipe_at_any_moment_leaves_it_ready_for_the_next_syndrome():
+    config, rng = BitFlipConfig.black_gray_flip(SMALL, lanes=4), random.Random(4)
+    dut = config.build()
+
+    async def bench(ctx):
+        for _ in range(60):
+            supports, _, syndrome = noisy_case(rng, SMALL.r, 2, SMALL.d, 25)
+            await begin(ctx, dut, supports, rng.getrandbits(SMALL.r))
+            await idle(ctx, rng.randrange(config.cycles()))
+            await pulse(ctx, dut.wipe, config.wipe_cycles())
+            assert await decode(ctx, dut, supports, syndrome) == model.decode(
+                SMALL, supports, syndrome
+            )
+
+    simulate(dut, bench, verilator=True)
+
+
+@pytest.mark.parametrize("level", [1, 3, 5])
+def test_outside_decoder_vectors(level):
+    code, cases = LEVELS[level], vectors.cases(level, "decoder.json")
+    dut, size = BitFlipConfig.black_gray_flip(code, lanes=7).build(), code.polynomial_bytes
+
+    async def bench(ctx):
+        for case in cases:
+            key = bytes.fromhex(case["sk"])
+            supports = [support(int.from_bytes(key[k : k + size], "little")) for k in (0, size)]
+            c0 = int.from_bytes(bytes.fromhex(case["c0"]), "little")
+            e0, e1 = await decode(ctx, dut, supports, sparse_product(supports[0], c0, code.r))
+            assert support(e0 | e1 << code.r) == case["output"], case["name"]
+
+    assert len(cases) == 6
+    simulate(dut, bench, verilator=True)
