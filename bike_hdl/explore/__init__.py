@@ -1,0 +1,1 @@
+"""Cost models, searches and comparisons over the configurations of the hardware."""
