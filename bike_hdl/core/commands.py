@@ -60,6 +60,7 @@ class Meaning:
     source: type[IntEnum] | None
     target: type[IntEnum] | None
     text: str
+    flags: tuple[str, ...] = ()
 
 
 MEANINGS = {
@@ -73,6 +74,7 @@ MEANINGS = {
         Slot,
         "Writes the operand times `source` to `target`, or adds it with `accumulate`. With "
         "`mirror`, x is replaced by 1/x in `source`. Of ERROR, only e1 counts.",
+        ("mirror", "accumulate"),
     ),
     Op.INVERT: Meaning(
         Slot, Slot, "Writes the inverse of `source`, which must equal its mirror, to `target`."
@@ -100,14 +102,16 @@ MEANINGS = {
         Slot,
         "Moves the bitmap's first polynomial (with `upper`, its second) to both `source` and "
         "`target`, which are the same slot or lie in different banks.",
+        ("upper",),
     ),
     Op.COMPARE: Meaning(
         Slot,
         None,
         "Empties the bitmap's first polynomial (with `upper`, its second). Notes a mismatch, "
         "which no register shows, if it differs from `source`.",
+        ("upper",),
     ),
-    Op.CHECK: Meaning(Slot, None, "Like COMPARE, but a difference raises `bad_key`."),
+    Op.CHECK: Meaning(Slot, None, "Like COMPARE of the first polynomial, but raises `bad_key`."),
     Op.SCAN: Meaning(
         Slot,
         Support,
@@ -128,7 +132,7 @@ FIELDS = {
     "accumulate": range(17, 18),
     "upper": range(18, 19),
 }
-"""The bits of a command word. All others must be zero."""
+"""The bits of a command word. All others must be zero, as must the fields that an op ignores."""
 
 
 @dataclass(frozen=True)

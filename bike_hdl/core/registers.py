@@ -51,7 +51,7 @@ STATUS = Register(
         _flag(
             "bad_command",
             2,
-            "A command was dropped: it was malformed or out of order, or the queue was full.",
+            "A command was dropped: it was malformed, out of order, or met a full queue or a wipe.",
         ),
     ),
 )

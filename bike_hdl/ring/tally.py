@@ -76,7 +76,7 @@ def tally(m: Module, columns: Sequence[Sequence[Value]]) -> list[Value]:
 
 
 def at_least(planes: Sequence[Value], threshold: Value) -> Value:
-    """The positions whose number is `threshold` or more. It has as many bits as there are planes."""
+    """The positions whose number is at least `threshold`, which has one bit per plane."""
     width = len(planes[0])
     result = Const(-1, width)
     for plane, bit in zip(planes, threshold, strict=True):

@@ -1,0 +1,154 @@
+"""The accelerator: registers and a memory window in front of two pipes that share one memory."""
+
+from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..hdl import delayed, delayed_strobe
+from . import registers
+from .commands import Support
+from .config import CoreConfig
+from .dispatch import Dispatcher
+from .hash_pipe import HashPipe
+from .memory import BANKS, PolynomialMemory
+from .ring_pipe import RingPipe
+from .supports import KeySupports
+from .transfer import Writer
+from .window import REQUEST, RESPONSE, Window
+
+
+def _pack(register: registers.Register, **values: Value | int) -> Value:
+    word = Value.cast(0)
+    for field in register.fields:
+        word |= Value.cast(values[field.name]) << field.bits.start
+    return word
+
+
+def _unpack(register: registers.Register, word: Value) -> data.View:
+    fields = {
+        field.name: data.Field(len(field.bits), field.bits.start) for field in register.fields
+    }
+    return data.FlexibleLayout(32, fields)(word)
+
+
+class Accelerator(wiring.Component):
+    """Knows no bus: each of `registers.REGISTERS` is a port. It wipes itself after a reset.
+
+    Members
+    -------
+    command, control : In(always-ready stream.Signature(32))
+        A write to that register. `status` shows `busy` from the second cycle after it.
+    status, cycles, version, block, weights : Out(32)
+    request : In(always-ready stream.Signature(REQUEST))
+        An access to the window, by word address. One per cycle is allowed.
+    response : Out(always-ready stream.Signature(RESPONSE))
+        Follows each request by `registers.WINDOW_LATENCY` cycles. It is an error, with zero data,
+        if the address is unmapped or the accelerator busy.
+    quiet : Out(1)
+        Until the next input, stopping the clock changes no result and no count.
+    """
+
+    def __init__(self, config: CoreConfig) -> None:
+        self.config = config
+        written = In(stream.Signature(32, always_ready=True))
+        super().__init__(
+            {
+                **{one.name: written if one.writable else Out(32) for one in registers.REGISTERS},
+                "request": In(stream.Signature(REQUEST, always_ready=True)),
+                "response": Out(stream.Signature(RESPONSE, always_ready=True)),
+                "quiet": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        config, code = self.config, self.config.code
+
+        control = delayed_strobe(m, Mux(self.control.valid, self.control.payload, 0))
+        control = _unpack(registers.CONTROL, control)
+        wipe_left = Signal(range(config.wipe_cycles()), init=config.wipe_cycles() - 1)
+        wiping = Signal(init=1)
+        with m.If(control.wipe):
+            m.d.sync += [wipe_left.eq(wipe_left.init), wiping.eq(1)]
+        with m.Elif(wiping):
+            m.d.sync += [wipe_left.eq(wipe_left - 1), wiping.eq(wipe_left != 0)]
+        wipe = delayed_strobe(m, wiping)
+
+        dispatcher = Dispatcher(config.commands())
+        m.submodules.dispatcher = dispatcher = ResetInserter(wipe)(dispatcher)
+        m.submodules.ring = ring = RingPipe(config)
+        m.submodules.hash = hasher = HashPipe(config)
+        m.submodules.window = window = Window(config)
+        m.submodules.writer = writer = ResetInserter(wipe)(Writer(code))
+        banks = range(config.slots.start // 2, BANKS)
+        m.submodules.memory = memory = PolynomialMemory(code, banks)
+        wiring.connect(m, wiring.flipped(self.command), dispatcher.i)
+        wiring.connect(m, wiring.flipped(self.request), window.request)
+        wiring.connect(m, wiring.flipped(self.response), window.response)
+        wiring.connect(m, dispatcher.ring, ring.pipe)
+        wiring.connect(m, dispatcher.hash, hasher.pipe)
+        wiring.connect(m, ring.read, memory.ring)
+        wiring.connect(m, hasher.read, memory.hash)
+        wiring.connect(m, ring.write, writer.ring)
+        wiring.connect(m, hasher.write, writer.hash)
+
+        # While no command runs, the window stands in for the hash pipe.
+        working = dispatcher.busy
+        busy = working | wiping | wipe
+        m.d.comb += [
+            *(unit.wipe.eq(wipe) for unit in (ring, hasher, memory)),
+            memory.ring_banks.eq(dispatcher.ring_banks),
+            memory.hash.address.eq(Mux(working, hasher.read.address, window.address)),
+            memory.slot_write.eq(Mux(working, writer.o, window.slot_write)),
+            memory.cell_write.eq(Mux(working, hasher.cell_write, window.cell_write)),
+            window.word.eq(memory.hash.word),
+            window.closed.eq(busy),
+        ]
+
+        entry = Mux(working, hasher.entry.payload, window.entry.payload)
+        entry = hasher.entry.payload.shape()(delayed(m, entry, name="entry"))
+        entering = delayed_strobe(m, hasher.entry.valid | window.entry.valid)
+        position = ring.position.payload
+        m.d.comb += [
+            ring.position.valid.eq(entering),
+            position.support.eq(entry.support - config.supports.start),
+            *(position[name].eq(entry[name]) for name in ("slot", "position", "enabled")),
+        ]
+        if Support.H0 in config.supports:
+            m.submodules.supports = supports = KeySupports(code)
+            m.d.comb += [
+                supports.wipe.eq(wipe),
+                supports.entry.valid.eq(entering),
+                supports.entry.payload.eq(entry),
+                supports.row.eq(Mux(working, hasher.row, window.row)),
+                hasher.position.eq(supports.position),
+                window.position.eq(supports.position),
+            ]
+
+        commanded = delayed_strobe(m, self.command.valid)
+        timing, elapsed = Signal(), Signal(32)
+        m.d.sync += elapsed.eq(Mux(timing, elapsed + 1, 2))
+        with m.If(control.restart_timer | wipe):
+            m.d.sync += timing.eq(0)
+        with m.Elif(commanded):
+            m.d.sync += timing.eq(1)
+        with m.If(working & ~wipe):
+            m.d.sync += self.cycles.eq(elapsed)
+
+        # The dispatcher is held in reset during a wipe, so it cannot flag what it drops then.
+        dropped = Signal()
+        m.d.sync += dropped.eq((dropped | commanded & wipe) & ~control.wipe)
+        bad_key, bad_command = hasher.bad_key & ~busy, dispatcher.refused | dropped
+        active = Cat(busy, timing, self.request.valid, self.control.valid, self.command.valid).any()
+        recently_active = Signal(8)
+        m.d.sync += recently_active.eq(Cat(active, recently_active))
+        m.d.comb += [
+            self.status.eq(
+                _pack(registers.STATUS, busy=busy, bad_key=bad_key, bad_command=bad_command)
+            ),
+            self.version.eq(registers.INTERFACE_VERSION),
+            self.block.eq(_pack(registers.BLOCK, r=code.r, level=config.level)),
+            self.weights.eq(_pack(registers.WEIGHTS, d=code.d, t=code.t)),
+            self.quiet.eq(recently_active == 0),
+        ]
+        return m

@@ -1,0 +1,119 @@
+"""Runs LOAD, MULTIPLY, INVERT and DECODE."""
+
+from amaranth import Module, Mux, ResetInserter, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..decode.decoder import Decoder
+from ..hdl import delayed
+from ..ring.engine import LaneEngine
+from ..ring.scheduler import position_signature
+from .commands import Op, Slot
+from .config import CoreConfig
+from .dispatch import PipePort
+from .memory import ReadPort
+from .transfer import Reader, WritePort, slot_part
+
+
+class RingPipe(wiring.Component):
+    """The lane engine, the inverter and the decoder, between the memory's reader and writer."""
+
+    def __init__(self, config: CoreConfig) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "pipe": In(PipePort()),
+                "read": Out(ReadPort(config.code)),
+                "write": Out(WritePort()),
+                "position": In(position_signature(config.engine)),
+                "wipe": In(1),
+            }
+        )
+
+    def elaborate(self, platform: None) -> Module:
+        m = Module()
+        config, code, command = self.config, self.config.code, self.pipe.command
+        m.submodules.engine = engine = LaneEngine(config.engine)
+        m.submodules.reader = reader = ResetInserter(self.wipe)(Reader(code))
+        wiring.connect(m, reader.memory, wiring.flipped(self.read))
+        wiring.connect(m, wiring.flipped(self.position), engine.position)
+        port, fetched = engine.port, reader.o.payload
+
+        # High for the whole of each command, from the cycle after its start.
+        ops = Op.LOAD, Op.MULTIPLY, Op.INVERT, Op.DECODE
+        loading, multiplying, inverting, decoding = doing = [Signal(name=op.name) for op in ops]
+        start, first_half, all_read = Signal(), Signal(), Signal()
+        m.d.sync += start.eq(self.pipe.start)
+        with m.If(self.pipe.start):
+            m.d.sync += [flag.eq(command.op == op) for flag, op in zip(doing, ops, strict=True)]
+            m.d.sync += [first_half.eq(1), all_read.eq(0)]
+
+        # LOAD reads the top word first, for the padding bits that fold into word 0.
+        again = Signal()
+        m.d.sync += again.eq(start & loading)
+        reads = loading | inverting | command.accumulate
+        slot = Mux(multiplying, command.target, command.source)
+        padding = Signal(8 * code.polynomial_bytes - code.r)
+        m.d.comb += [
+            engine.wipe.eq(self.wipe),
+            reader.part.valid.eq(start & reads | again),
+            reader.part.payload.eq(slot_part(slot, top_only=start & loading)),
+            reader.pace.eq(~multiplying | port.upcoming),
+            reader.o.ready.eq(1),
+            port.operand.valid.eq(loading & reader.o.valid & ~first_half),
+            port.operand.payload.word.eq(fetched.word ^ padding),
+            port.job.valid.eq(start & multiplying),
+            port.job.payload.support.eq(command.source - config.supports.start),
+            port.job.payload.mirror.eq(command.mirror),
+        ]
+        with m.If(loading & reader.o.valid):
+            m.d.sync += [first_half.eq(0), all_read.eq(fetched.last & ~first_half)]
+            m.d.sync += padding.eq(Mux(first_half, fetched.word[code.ring.tail_bits :], 0))
+
+        valid = multiplying & port.result.valid
+        word = port.result.payload.planes[0] ^ Mux(command.accumulate, fetched.word, 0)
+
+        if config.inverter is not None:
+            m.submodules.inverter = inverter = config.inverter.build()
+            m.d.comb += [
+                inverter.wipe.eq(self.wipe),
+                inverter.i.valid.eq(inverting & reader.o.valid),
+                inverter.i.payload.eq(fetched.word),
+                reader.o.ready.eq(~inverting | inverter.i.ready),
+                inverter.o.ready.eq(1),
+            ]
+            m.submodules.decoder = decoder = Decoder(config.decoder)
+            client = decoder.engine
+            m.d.comb += [
+                decoder.wipe.eq(self.wipe),
+                decoder.start.eq(start & decoding),
+                client.job.ready.eq(port.job.ready),
+                client.started.eq(port.started),
+                client.upcoming.eq(port.upcoming),
+                client.result.valid.eq(port.result.valid),
+                client.result.payload.eq(port.result.payload),
+                port.hold.eq(client.hold),
+            ]
+            with m.If(decoding):
+                for theirs, ours in (client.job, port.job), (client.operand, port.operand):
+                    m.d.comb += [ours.valid.eq(theirs.valid), ours.payload.eq(theirs.payload)]
+            valid |= inverter.o.valid | decoder.o.valid
+            word = Mux(decoding, decoder.o.payload, Mux(inverting, inverter.o.payload, word))
+
+        target = Mux(decoding, Slot.E0, command.target)
+        m.d.sync += self.write.valid.eq(valid)
+        m.d.comb += [
+            self.write.open.eq(start & ~loading),
+            self.write.first.eq(target),
+            self.write.second.eq(target),
+            self.write.word.eq(delayed(m, word, name="result")),
+        ]
+        with m.If(self.write.filled):
+            m.d.sync += first_half.eq(0)
+        written = self.write.filled & ~(decoding & first_half)
+        m.d.sync += self.pipe.done.eq(written | loading & all_read & ~port.loading)
+
+        with m.If(self.pipe.done | self.wipe):
+            flags = *doing, self.pipe.done, self.write.valid, start, again, padding, all_read
+            m.d.sync += [flag.eq(0) for flag in flags]
+        return m

@@ -1,0 +1,100 @@
+"""When each command of a program runs, to the cycle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..keccak.sampler import Job, Sampler
+from ..keccak.sponge import RATE, Mode, Sponge
+from ..params import SECRET_BYTES, Code
+from .commands import RING_OPS, Command, Op, Support
+from .dispatch import ISSUE_INTERVAL, ISSUE_LATENCY, claims
+from .memory import CELL_WORDS
+from .scanner import Scanner
+from .transfer import READ_LATENCY
+
+if TYPE_CHECKING:
+    from .config import CoreConfig
+
+# Issuing a command, starting its unit, and reporting that it is done take a cycle each.
+_OVERHEAD = 4
+_WRITE_LATENCY = 2
+
+
+@dataclass(frozen=True)
+class Run:
+    """`finished` is when this command and all before it are done."""
+
+    command: Command
+    issued: int
+    done: int
+    finished: int
+
+
+def _hash_cycles(mode: Mode, length: int, gap_at: int | None = None) -> int:
+    # The packer drops one word at the gap, which shows only while nothing is being permuted yet.
+    bubble = gap_at is not None and gap_at <= RATE[mode]
+    return READ_LATENCY + bubble + Sponge.hash_cycles(mode, length)
+
+
+def _sample_job(command: Command) -> Job:
+    return Job.ERROR if command.target == Support.ERROR else Job.KEY
+
+
+def _hash_pipe_cycles(code: Code, command: Command, drawn: int) -> int:
+    size, words = code.polynomial_bytes, code.ring.words
+    match command.op:
+        case Op.SEED:
+            return _hash_cycles(Mode.SHAKE256, SECRET_BYTES)
+        case Op.MASK:
+            return _hash_cycles(Mode.SHA3_384, 2 * size, words) + CELL_WORDS - 1
+        case Op.DERIVE:
+            length = size + 2 * SECRET_BYTES
+            return _hash_cycles(Mode.SHA3_384, length, CELL_WORDS + words) + CELL_WORDS - 1
+        case Op.SAMPLE:
+            return Sampler.cycles(code, _sample_job(command), drawn)
+        case Op.MARK:
+            return Sampler.cycles(code, Job.MARK)
+        case Op.SCAN:
+            return READ_LATENCY - 1 + Scanner.cycles(code)
+        case _:
+            return Sampler.cycles(code, Job.DRAIN_LOWER)
+
+
+def _ring_pipe_cycles(config: "CoreConfig", command: Command) -> int:
+    engine = config.engine
+    match command.op:
+        case Op.LOAD:
+            return READ_LATENCY + config.code.ring.words + engine.load_tail()
+        case Op.MULTIPLY:
+            support = command.source - config.supports.start
+            return engine.staging_cycles + engine.cycles(support) + _WRITE_LATENCY
+        case Op.INVERT:
+            assert config.inverter is not None
+            return READ_LATENCY + config.inverter.cycles() - 1 + _WRITE_LATENCY
+        case _:
+            return config.decoder.cycles() + _WRITE_LATENCY
+
+
+def schedule(config: "CoreConfig", program: Sequence[Command]) -> list[Run]:
+    """Cycle 0 is the one in which the first command is written. The rest follow at once."""
+    runs: list[Run] = []
+    drawn = 0
+    for command in program:
+        on_ring = command.op in RING_OPS
+        rivals = [
+            run.done
+            for run in runs
+            if (run.command.op in RING_OPS) == on_ring or claims(run.command) & claims(command)
+        ]
+        issued = max([runs[-1].issued + ISSUE_INTERVAL if runs else ISSUE_LATENCY, *rivals])
+        if on_ring:
+            done = issued + _OVERHEAD + _ring_pipe_cycles(config, command)
+        else:
+            done = issued + _OVERHEAD + _hash_pipe_cycles(config.code, command, drawn)
+        if command.op is Op.SEED:
+            drawn = 0
+        elif command.op is Op.SAMPLE:
+            drawn += Sampler.draws(config.code, _sample_job(command))
+        runs.append(Run(command, issued, done, max(done, runs[-1].finished if runs else 0)))
+    return runs
