@@ -135,8 +135,8 @@ class DivstepArray(wiring.Component, ABC):
     @abstractmethod
     def products(
         self, m: Module, f: Window, z: Window, lead: Value, ends: Ends
-    ) -> tuple[Value, Value]:
-        """g = y * z, and y * (g + lead * f)."""
+    ) -> tuple[Value, Value, Value]:
+        """Two terms whose sum is g = y * z, and y * (g + lead * f)."""
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -189,14 +189,13 @@ class DivstepArray(wiring.Component, ABC):
         self, m: Module, f_word: Value, z_word: Value, choice: data.View, ends: Ends
     ) -> tuple[Value, Value]:
         f, z = Window(m, f_word), Window(m, z_word)
-        g, product = self.products(m, f, z, choice.lead, ends)
-        # Left to itself, synthesis shares other terms and needs a fourth LUT.
-        g1 = Signal(len(g), attrs={"keep": 1})
-        next_f, next_z = Signal(len(g)), Signal(len(g))
+        a, b, product = self.products(m, f, z, choice.lead, ends)
+        g1, next_f, next_z = (Signal(len(a), name=name) for name in ("g1", "next_f", "next_z"))
+        # Only one of the results can be written with a + b, or synthesis spends a LUT on it.
         m.d.comb += [
             g1.eq(product),
-            next_f.eq(Mux(choice.swap2, g1, Mux(choice.swap1, g, f[0]))),
-            next_z.eq(g1 ^ gated(f[0], choice.add_f) ^ gated(g, choice.add_g)),
+            next_f.eq(Mux(choice.swap2, g1, Mux(choice.swap1, a, f[0])) ^ gated(b, choice.swap1)),
+            next_z.eq(g1 ^ gated(f[0], choice.add_f) ^ gated(a ^ b, choice.add_g)),
         ]
         return next_f, next_z
 

@@ -1,5 +1,6 @@
 """Sends four polynomials round through a divstep array and RAM until Euclid's algorithm ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,116 +68,148 @@ class DivstepLoop(wiring.Component):
         m = Module()
         c, shape, i, o = self.config, self.config.shape, self.i, self.o
         m.submodules.array = array = self._array(shape)
-        last_word = shape.words - 1
-        load_from, load_to = (last_word, 0) if c.folded else (0, last_word)
+        m.submodules.schedule = schedule = _Schedule(c)
 
-        tick = Signal(range(c.period))  # the read address, while below the number of words
-        passes_left = Signal(range(shape.passes), init=shape.passes - 1)
-        fresh = Signal(init=1)  # the first pass reads start values
-        running = Signal()
-        address = Signal(range(max(shape.words, 2)), init=load_from)
-        loading = Signal(init=1)
-        storing = Signal()
-        unloading = Signal()
-        mirroring = Signal(init=c.folded)
-        wiping = delayed_strobe(m, self.wipe)
+        advance = ~o.valid | o.ready
+        mirrored = Signal()
+        m.d.comb += [
+            i.ready.eq(schedule.loading),
+            schedule.offered.eq(i.valid),
+            schedule.advance.eq(advance),
+            schedule.finished.eq(o.valid & o.ready & ~schedule.unloading),
+            schedule.wipe.eq(self.wipe),
+        ]
+        with m.If(advance):
+            m.d.sync += [o.valid.eq(schedule.unloading), mirrored.eq(schedule.mirroring)]
+        with m.If(self.wipe):
+            m.d.sync += o.valid.eq(0)
 
-        m.d.comb += i.ready.eq(loading)
-        with m.If(loading & i.valid):
-            m.d.sync += address.eq(address + (-1 if c.folded else 1))
-            with m.If(address == load_to):
-                m.d.sync += [address.eq(0), loading.eq(0), running.eq(1)]
-
-        with m.If(storing):
-            m.d.sync += address.eq(address + 1)
-            with m.If(address == last_word):
-                m.d.sync += [address.eq(0), storing.eq(0)]
-                with m.If(~running):
-                    m.d.sync += [unloading.eq(1), tick.eq(load_from)]
-
-        with m.If(running):
-            m.d.sync += tick.eq(tick + 1)
-            with m.If(tick == c.period - 1):
-                m.d.sync += [tick.eq(0), fresh.eq(0), passes_left.eq(passes_left - 1)]
-            with m.If(tick == _READ_LATENCY + shape.latency - 1):
-                m.d.sync += storing.eq(1)
-                with m.If(passes_left == 0):
-                    m.d.sync += running.eq(0)
         # Each step takes one from the sum of the degrees, so the gap tells the degree of f.
         final_gap = shape.passes * shape.steps - 2 * shape.degree
         m.d.sync += self.coprime.eq(array.gap_o.half == final_gap // 2 - 1)
 
-        advance = ~o.valid | o.ready
-        mirrored = Signal()
-        with m.If(advance):
-            m.d.sync += [o.valid.eq(unloading), mirrored.eq(mirroring)]
-        with m.If(advance & unloading):
-            with m.If(mirroring if c.folded else 0):
-                with m.If(tick == 0):
-                    m.d.sync += mirroring.eq(0)
-                with m.Else():
-                    m.d.sync += tick.eq(tick - 1)
-            with m.Else():
-                m.d.sync += tick.eq(tick + 1)
-                with m.If(tick == last_word):
-                    m.d.sync += unloading.eq(0)
-
-        finished = o.valid & o.ready & ~unloading
-        with m.If(finished | wiping):
-            for register in tick, passes_left, fresh, running, unloading, mirroring, o.valid:
-                m.d.sync += register.eq(register.init)
-            m.d.sync += [loading.eq(~self.wipe), storing.eq(self.wipe)]
-            with m.If(~self.wipe):
-                m.d.sync += address.eq(load_from)
-
-        starting = delayed(m, fresh | wiping)
-        first = delayed(m, running & (tick == 0) | wiping)
-        last = delayed(m, running & (tick == last_word) | wiping)
+        # These keep pace with the data that the RAMs put out.
+        wiping = delayed(m, self.wipe)
+        fresh, first, last = (
+            delayed(m, flag | self.wipe) for flag in (schedule.fresh, schedule.first, schedule.last)
+        )
         no_gap = shape.gap.const({"half": -1, "closed": 1})
         m.d.comb += [
             array.first.eq(delayed(m, first)),
             array.last.eq(delayed(m, last)),
-            array.gap_i.eq(Mux(delayed(m, starting), no_gap, array.gap_o)),
+            array.gap_i.eq(delayed(m, Mux(fresh, no_gap, array.gap_o))),
         ]
 
-        def ram(name: str, written: Value, upper: list[int] | None = None) -> Any:
-            """The read port of one polynomial's RAM. The first pass reads `upper`, a ROM."""
-            depth = 2 ** len(address)
-            init = [0] * depth + (upper or [])
+        def ram(name: str, rom: Sequence[int] = ()) -> memory.ReadPort:
+            """One polynomial's RAM. The first pass reads `rom`, which lies past what is written."""
+            init = [0] * 2 ** len(schedule.write_address) + list(rom)
             m.submodules[name] = store = memory.Memory(
                 shape=shape.width, depth=len(init), init=init
             )
             write, read = store.write_port(), store.read_port()
             m.d.comb += [
-                write.addr.eq(address),
-                write.data.eq(written),
-                write.en.eq(storing | loading if name == "z" else storing),
-                read.addr.eq(Cat(tick[: len(address)], fresh)),
+                write.addr.eq(schedule.write_address),
+                write.data.eq(getattr(array.o, name)),
+                write.en.eq(schedule.storing),
+                read.addr.eq(Cat(schedule.read_address, schedule.fresh)),
             ]
+            if name == "z":
+                with m.If(schedule.loading):
+                    m.d.comb += write.data.eq(i.payload[::-1] if c.folded else i.payload)
+                    m.d.comb += write.en.eq(i.valid)
             return read
 
-        loaded = i.payload[::-1] if c.folded else i.payload
-        z = ram("z", Mux(loading, loaded, array.o.z))
-        m.d.comb += array.i.z.eq(delayed(m, Mux(wiping, 0, z.data)))
-
-        for name, start in ("f", c.f), ("v", 0), ("u", c.u):
+        def started(name: str, start: int) -> Value:
             words = Ring(r=shape.degree + 1, width=shape.width).split(start)
             if len(set(words[1:-1])) > 1:
-                read = ram(name, getattr(array.o, name), words)
-                word = read.data
-            else:
-                read = ram(name, getattr(array.o, name))
-                word = Mux(starting, _plain(words, shape.width, first, last), read.data)
-            m.d.comb += getattr(array.i, name).eq(delayed(m, word))
-            if name == "v":
-                m.d.comb += read.en.eq(advance)
-                m.d.comb += o.payload.eq(
-                    Mux(mirrored, read.data[::-1], read.data) if c.folded else read.data
-                )
+                return ram(name, words).data
+            usual = words[len(words) // 2]
+            spelt = usual ^ gated(words[0] ^ usual, first) ^ gated(words[-1] ^ usual, last)
+            return Mux(fresh, spelt, ram(name).data)
+
+        v = ram("v")
+        m.d.comb += [
+            array.i.f.eq(delayed(m, started("f", c.f))),
+            array.i.z.eq(delayed(m, Mux(wiping, 0, ram("z").data))),
+            array.i.v.eq(delayed(m, Mux(fresh, 0, v.data))),
+            array.i.u.eq(delayed(m, started("u", c.u))),
+            v.en.eq(advance),
+            o.payload.eq(Mux(mirrored, v.data[::-1], v.data) if c.folded else v.data),
+        ]
         return m
 
 
-def _plain(words: list[int], width: int, first: Value, last: Value) -> Value:
-    """Spells out words that are all alike but for the first and the last."""
-    usual = words[len(words) // 2]
-    return Const(usual, width) ^ gated(words[0] ^ usual, first) ^ gated(words[-1] ^ usual, last)
+class _Schedule(wiring.Component):
+    """The loop's addresses and phases: load, the passes, unload. It sees no data."""
+
+    def __init__(self, config: LoopConfig) -> None:
+        self.config = config
+        address = range(max(config.shape.words, 2))
+        self._home = config.shape.words - 1 if config.folded else 0
+        super().__init__(
+            {
+                **dict.fromkeys(("offered", "advance", "finished", "wipe"), In(1)),
+                **dict.fromkeys(("first", "last", "storing", "unloading"), Out(1)),
+                "loading": Out(1, init=1),
+                "fresh": Out(1, init=1),
+                "mirroring": Out(1, init=config.folded),
+                "read_address": Out(address),
+                "write_address": Out(address, init=self._home),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        c, shape, address = self.config, self.config.shape, self.write_address
+        last_word = shape.words - 1
+
+        tick = Signal(range(c.period))
+        passes_left = Signal(range(shape.passes), init=shape.passes - 1)
+        running, storing_last = Signal(), Signal()
+
+        def at_tick(number: int) -> Signal:
+            flag = Signal(name=f"at_tick_{number}")
+            m.d.sync += flag.eq(running & (tick == number - 1) & ~self.wipe)
+            return flag
+
+        wiping = delayed_strobe(m, self.wipe)
+        last_pass = delayed(m, passes_left == 0)
+        pass_ends, store_starts = at_tick(c.period - 1), at_tick(_READ_LATENCY + shape.latency - 1)
+        m.d.comb += [
+            self.read_address.eq(tick),
+            self.first.eq(running & (tick == 0)),
+            self.last.eq(running & (tick == last_word)),
+        ]
+
+        load = self.loading & self.offered
+        with m.If(load | self.storing):
+            m.d.sync += address.eq(address + Mux(self.loading & c.folded, -1, 1))
+            with m.If(address == Mux(self.loading, last_word - self._home, last_word)):
+                m.d.sync += [address.eq(0), self.loading.eq(0), self.storing.eq(0)]
+                with m.If(self.loading):
+                    m.d.sync += running.eq(1)
+                with m.If(storing_last):
+                    m.d.sync += self.unloading.eq(1)
+        with m.If(store_starts):
+            m.d.sync += [self.storing.eq(1), storing_last.eq(last_pass)]
+
+        unload = self.unloading & self.advance
+        downwards = self.unloading & self.mirroring if c.folded else Const(0)
+        with m.If(running | unload):
+            m.d.sync += tick.eq(tick + Mux(downwards, -1, 1))
+        with m.If(pass_ends):
+            m.d.sync += [tick.eq(0), self.fresh.eq(0), passes_left.eq(passes_left - 1)]
+            with m.If(last_pass):
+                m.d.sync += [tick.eq(self._home), running.eq(0)]
+        with m.If(unload & downwards & (tick == 0)):
+            m.d.sync += [tick.eq(0), self.mirroring.eq(0)]
+        with m.If(unload & ~downwards & (tick == last_word)):
+            m.d.sync += self.unloading.eq(0)
+
+        with m.If(self.finished | wiping):
+            phases = running, storing_last, self.fresh, self.unloading, self.mirroring
+            m.d.sync += [register.eq(register.init) for register in (tick, passes_left, *phases)]
+            m.d.sync += [self.loading.eq(~self.wipe), self.storing.eq(self.wipe)]
+            with m.If(~self.wipe):
+                m.d.sync += address.eq(self._home)
+        return m

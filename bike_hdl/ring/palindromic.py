@@ -76,15 +76,15 @@ class PalindromicArray(DivstepArray):
 
     def products(
         self, m: Module, f: Window, z: Window, lead: Value, ends: Ends
-    ) -> tuple[Value, Value]:
+    ) -> tuple[Value, Value, Value]:
         n = self.shape.degree
 
-        def times_y(a: Window) -> Value:
-            return ends.patch(a[-1], {0: a[0]}) ^ ends.patch(a[1], {n: a[-1]})
+        def neighbours(a: Window) -> tuple[Value, Value]:
+            return ends.patch(a[-1], {0: a[0]}), ends.patch(a[1], {n: a[-1]})
 
-        above = ends.patch(z[-2], {0: z[1], 1: z[-1]})
-        below = ends.patch(z[2], {n - 1: z[0], n: z[-2]})
-        return times_y(z), above ^ below ^ gated(times_y(f), lead)
+        f_above, f_below = neighbours(f)
+        y2_z = ends.patch(z[-2], {0: z[1], 1: z[-1]}) ^ ends.patch(z[2], {n - 1: z[0], n: z[-2]})
+        return *neighbours(z), y2_z ^ gated(f_above ^ f_below, lead)
 
 
 class PalindromicInverter(DivstepInverter):
