@@ -31,6 +31,7 @@ class Board:
     capacity : what that part is sold with.
     preset : the size of the accelerator, a name in `bike_hdl.core.presets`.
     clock_hz : the clock of the CPU and the accelerator, unless `--clock` sets another.
+    seed : the open placer's seed, unless `--seed` sets another.
     litex_platform, litex_options : the module in `litex_boards.platforms`, and its arguments.
     loader_name : the board's name in openFPGALoader.
     reset_pin, serial_pins, led_pins : names of the platform's resources. The first three LEDs
@@ -45,6 +46,7 @@ class Board:
     litex_options: Mapping[str, str] = field(default_factory=dict, hash=False)
     loader_name: str
     clock_hz: int = 100_000_000
+    seed: int = 1
     reset_pin: str = "cpu_reset"
     reset_active_low: bool = True
     serial_pins: str = "serial"

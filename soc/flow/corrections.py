@@ -1,0 +1,84 @@
+"""Mends a router's delays: drops the ways that no signal takes, and adds those it left out.
+
+nextpnr times no DSP, and openXC7's may time no block RAM. The values for them, in picoseconds,
+are rounded up from the slow corner in Project X-Ray's database.
+"""
+
+import re
+from collections import defaultdict
+
+from .sdf import Arc, Check, Delays
+from .synthesis import Cells
+
+_RAM_OUTPUT, _RAM_SETUP = 2460, 740
+_DSP_P_OUTPUT, _DSP_CONTROL_SETUP = 480, 700
+_DSP_PREADDER = 1400
+_DSP_MULTIPLIER = 2020  # from A or B to the M register
+_DSP_ADDER = 2530  # from the M register, C or the cascade to P
+
+
+def apply(delays: Delays, cells: Cells) -> None:
+    """`cells` are those of the routed design."""
+    _drop_idle_lut_inputs(delays, cells)
+    _add_hard_blocks(delays, cells)
+
+
+def _drop_idle_lut_inputs(delays: Delays, cells: Cells) -> None:
+    """Two LUTs that share a site are each listed with the other's inputs as well."""
+    for cell, port in list(delays.paths):
+        origin = cells[cell]["attributes"]
+        is_lut = origin.get("X_ORIG_TYPE", "").startswith("LUT")
+        if is_lut and not origin.get(f"X_ORIG_PORT_{port}", "").strip():
+            del delays.paths[cell, port]
+
+
+def _add_hard_blocks(delays: Delays, cells: Cells) -> None:
+    timed = {cell for cell, _ in delays.checks}
+    blocks = {
+        cell
+        for cell, kind in delays.kinds.items()
+        if kind.startswith(("DSP48", "RAMB18")) and cell not in timed
+    }
+    inputs, outputs = defaultdict(list), defaultdict(list)
+    for (driver, port), arcs in delays.wires.items():
+        if driver in blocks:
+            outputs[driver].append(port)
+        for cell, sink in (arc.sink for arc in arcs if arc.sink[0] in blocks):
+            inputs[cell].append(sink)
+    for cell in blocks:
+        if delays.kinds[cell].startswith("DSP48"):
+            _add_dsp(delays, cell, inputs[cell], outputs[cell], cells)
+        else:
+            _add_ram(delays, cell, inputs[cell], outputs[cell])
+
+
+def _add_ram(delays: Delays, cell: str, inputs: list[str], outputs: list[str]) -> None:
+    clock = cell, "CLKARDCLK"
+    delays.paths[clock] += [Arc((cell, port), _RAM_OUTPUT, _RAM_OUTPUT) for port in outputs]
+    for port in inputs:
+        if "CLK" not in port:
+            delays.checks[cell, port] = Check(clock, _RAM_SETUP, 0)
+
+
+def _add_dsp(
+    delays: Delays, cell: str, inputs: list[str], outputs: list[str], cells: Cells
+) -> None:
+    """Gives no credit for the input registers, which errs on the slow side."""
+    parameters = cells[cell]["parameters"]
+    m_register, p_register = ("1" in str(parameters.get(f"{r}REG", 1)) for r in "MP")
+    multiplier = _DSP_MULTIPLIER + _DSP_PREADDER * (parameters.get("USE_DPORT") == "TRUE")
+    clock, result = (cell, "CLK"), (cell, "result")
+    delays.paths[result] += [Arc((cell, port), 0, 0) for port in outputs]
+    launch = _DSP_P_OUTPUT if p_register else _DSP_ADDER + (0 if m_register else multiplier)
+    delays.paths[clock].append(Arc(result, launch, launch))
+    for port in (port for port in inputs if port != "CLK"):
+        multiplied = re.fullmatch(r"([ABD]|[AB]CIN|INMODE)\d+", port)
+        through = _DSP_ADDER + (multiplier if multiplied else 0)
+        if port.startswith(("CE", "RST")):
+            delays.checks[cell, port] = Check(clock, _DSP_CONTROL_SETUP, 0)
+        elif multiplied and m_register:
+            delays.checks[cell, port] = Check(clock, multiplier, 0)
+        elif p_register:
+            delays.checks[cell, port] = Check(clock, through, 0)
+        else:
+            delays.paths[cell, port].append(Arc(result, through, through))

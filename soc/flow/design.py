@@ -1,0 +1,71 @@
+"""What both flows take, and what they must find true before they leave a bitstream."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from bike_hdl.tools.programs import ToolError
+from bike_hdl.tools.yosys import Area
+
+PINS = "pins.xdc"
+"""The file that holds `Design.constraints`."""
+
+_RESOURCES = {"lut": "LUTs", "ff": "flip-flops", "bram36": "block RAMs of 36 Kb", "dsp": "DSPs"}
+
+
+class BuildError(ToolError):
+    """The design does not fit, misses its clock or has lost a part of itself."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """A circuit for one Artix-7 part.
+
+    Attributes
+    ----------
+    name : the bitstream is `name`.bit.
+    top : the top module.
+    files : the text of the Verilog (.v) files, and of the files that they read, by file name.
+    constraints : XDC that both flows accept: `set_property` on ports, and `create_clock`.
+    part, capacity : the FPGA as Vivado names it, and what it is sold with.
+    clock_hz : the frequency that every path between registers must meet.
+    blocks : modules, each alone in a file `MODULE.v`, that the open flow synthesises and caches
+        apart from the rest. They take no parameters and no logic is optimised across their ports.
+    rings : the intended combinational loops, each as the names of its LUT instances in `top`, in
+        the signal's order, joined from O to I0. The last one also feeds a flip-flop.
+    """
+
+    name: str
+    top: str
+    files: Mapping[str, str]
+    constraints: str
+    part: str
+    capacity: Area
+    clock_hz: float
+    blocks: tuple[str, ...] = ()
+    rings: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def sources(self) -> list[str]:
+        return [name for name in self.files if name.endswith(".v")]
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in {**self.files, PINS: self.constraints}.items():
+            (folder / name).write_text(text)
+
+    def check_fit(self, area: Area) -> None:
+        excess = [
+            f"{used:,} {_RESOURCES[field.name]} of {limit:,}"
+            for field in fields(area)
+            if (used := getattr(area, field.name)) > (limit := getattr(self.capacity, field.name))
+        ]
+        if excess:
+            raise BuildError(f"the design does not fit {self.part}: it needs {', '.join(excess)}")
+
+    def check_clock(self, fmax_mhz: float, paths: Path) -> None:
+        if fmax_mhz < self.clock_hz / 1e6:
+            raise BuildError(
+                f"the design misses its clock of {self.clock_hz / 1e6:g} MHz: it routed at "
+                f"{fmax_mhz:.2f} MHz. The worst paths are in {paths}"
+            )
