@@ -23,7 +23,7 @@ ZIG = (sys.executable, "-m", "ziglang")
 WARNINGS = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wpedantic", "-Werror")
 _FLAGS = (
     *("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m+zicsr+zifencei"),
-    *("-std=c99", "-O2", "-ffreestanding", "-nostdlib", *WARNINGS),
+    *("-std=c99", "-Os", "-g", "-ffreestanding", "-nostdlib", *WARNINGS),
     *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"),
     *("-Igenerated", "-Idriver", "-Isoc"),
 )
@@ -62,6 +62,13 @@ def source_files() -> dict[str, str]:
     return {path.relative_to(SOURCES).as_posix(): path.read_text() for path in paths}
 
 
+def _first_segment(elf: bytes) -> bytes:
+    # Zig's objcopy would first spend twenty seconds compiling itself.
+    (program_headers,) = struct.unpack_from("<I", elf, 28)
+    _, offset, _, _, size = struct.unpack_from("<5I", elf, program_headers)
+    return elf[offset : offset + size]
+
+
 def compile_rom(
     addresses: Mapping[str, str], *, board_name: str, clock_hz: int, config: CoreConfig
 ) -> list[int]:
@@ -81,10 +88,9 @@ def compile_rom(
             (folder / name).write_text(text)
         units = [name for name in files if name.endswith((".c", ".S"))]
         run(*ZIG, "cc", *_FLAGS, "-Tlink.ld", *units, "-o", "firmware.elf", cwd=folder)
-        run(*ZIG, "objcopy", "-O", "binary", "firmware.elf", "firmware.bin", cwd=folder)
 
     inputs = [version("ziglang"), *_FLAGS, json.dumps(files, sort_keys=True)]
-    image = (cached("firmware", inputs, build) / "firmware.bin").read_bytes()
+    image = _first_segment((cached("firmware", inputs, build) / "firmware.elf").read_bytes())
     return [word for (word,) in struct.iter_unpack("<I", image + bytes(-len(image) % 4))]
 
 

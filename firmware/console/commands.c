@@ -1,0 +1,177 @@
+/* Finds the command on a line, and holds all but the KEM's own. */
+#include "commands.h"
+
+#include "board.h"
+#include "machine.h"
+#include "noise.h"
+#include "print.h"
+#include "random.h"
+
+#define NOISE_LINE_BYTES 1024u
+#define NOISE_MAX_BYTES 1000000u
+
+static const struct {
+    const char *name, *cause;
+} noise_states[] = {
+    [NOISE_HEALTHY] = {"healthy", "could not be read"},
+    [NOISE_STUCK] = {"stuck", "is stuck (repetition count test)"},
+    [NOISE_BIASED] = {"biased", "is biased (adaptive proportion test)"},
+    [NOISE_SILENT] = {"silent", "gives no samples"},
+};
+
+bool succeeded(bike_status status)
+{
+    static const char *const faults[] = {
+        [BIKE_ERR_BUSY] = "is busy",
+        [BIKE_ERR_TIMEOUT] = "did not finish in time",
+        [BIKE_ERR_COMMAND] = "dropped a command",
+        [BIKE_ERR_MISMATCH] = "does not match this firmware",
+        [BIKE_ERR_LENGTH] = "was given too much to hash",
+    };
+
+    if (status == BIKE_ERR_KEY) {
+        print_error("malformed secret key: h0 and h1 must each have weight %u, with no repeated "
+                    "or out-of-range position, and any lists must match them",
+                    BIKE_D);
+    } else if (status == BIKE_ERR_RANDOM) {
+        print_error("no randomness: the entropy source %s", noise_states[noise_check()].cause);
+    } else if (status != BIKE_OK) {
+        leds_show(LED_FAULT);
+        print_error("hardware fault: the accelerator %s", faults[status]);
+    }
+    return status == BIKE_OK;
+}
+
+unsigned argument_bytes(const struct line *line, unsigned argument, const char *name)
+{
+    const struct word *word = &line->words[argument];
+    if (word->hex_digits != word->length)
+        print_error("bad hex: character %u of %s is not a hex digit", word->hex_digits + 1, name);
+    else if (word->length % 2)
+        print_error("wrong length: %s has an odd number of hex digits, %u", name, word->length);
+    else
+        return word->length / 2;
+    return 0;
+}
+
+static void command_info(struct line *line)
+{
+    (void)line;
+    print_number_result("level", BIKE_LEVEL);
+    print("board = " BOARD_NAME "\n");
+    print_number_result("clock_hz", BOARD_CLOCK_HZ);
+    print_number_result("core_clock_hz", BOARD_CORE_CLOCK_HZ);
+    print(BOARD_CORE_DESCRIPTION "entropy = ");
+    print(noise_states[noise_check()].name);
+    print("\n");
+}
+
+static void command_echo(struct line *line)
+{
+    const struct word *setting = &line->words[1];
+    if (word_is(setting, "on") || word_is(setting, "off"))
+        line_set_echo(word_is(setting, "on"));
+    else
+        print_error("echo takes on or off");
+}
+
+/* Zero unless the word is a decimal number up to `limit`. */
+static uint32_t number_of(const struct word *word, uint32_t limit)
+{
+    uint32_t number = 0;
+    for (unsigned i = 0; i < word->length; i++) {
+        const uint32_t digit = (uint32_t)(word->text[i] - '0');
+        number = 10 * number + digit;
+        if (digit > 9 || number > limit)
+            return 0;
+    }
+    return number;
+}
+
+static void command_noise(struct line *line)
+{
+    uint32_t left = line->word_count > 1 ? number_of(&line->words[1], NOISE_MAX_BYTES) : 32;
+    if (!left)
+        print_error("BYTES must be a decimal number from 1 to %u", NOISE_MAX_BYTES);
+    while (left) {
+        /* Gathered first, so that the samples of a line are consecutive. */
+        uint32_t samples[NOISE_LINE_BYTES / 4];
+        const uint32_t part = left < NOISE_LINE_BYTES ? left : NOISE_LINE_BYTES;
+        if (!noise_read(samples, WHOLE_WORDS(part))) {
+            print_error("the entropy source %s", noise_states[NOISE_SILENT].cause);
+            return;
+        }
+        print_hex_result("noise", (const uint8_t *)samples, part);
+        left -= part;
+    }
+}
+
+static void command_mix(struct line *line)
+{
+    const unsigned length = argument_bytes(line, 1, "DATA");
+    if (length > LINE_FIRST_BYTES)
+        print_error("wrong length: DATA has %u bytes, more than %u", length, LINE_FIRST_BYTES);
+    else if (length)
+        succeeded(random_mix((const uint8_t *)line->first, length));
+}
+
+static void command_help(struct line *line);
+
+static const struct command {
+    const char *name;
+    unsigned least, most; /* arguments */
+    void (*run)(struct line *line);
+    const char *usage, *summary;
+} commands[] = {
+    {"keygen", 0, 1, command_keygen, "keygen [RANDOM]", "make pk and sk; RANDOM has 64 bytes"},
+    {"encaps", 1, 2, command_encaps, "encaps PK [M]", "make ct and ss; M has 32 bytes"},
+    {"decaps", 2, 2, command_decaps, "decaps SK CT", "recover ss; SK in reference or liboqs layout"},
+    {"demo", 0, 0, command_demo, "demo", "run all three, with times"},
+    {"info", 0, 0, command_info, "info", "show level, board, clocks and configuration"},
+    {"noise", 0, 1, command_noise, "noise [BYTES]", "dump raw samples of the entropy source"},
+    {"mix", 1, 1, command_mix, "mix DATA", "mix your own bytes into the randomness"},
+    {"echo", 1, 1, command_echo, "echo on|off", "show or hide what you type"},
+    {"help", 0, 0, command_help, "help", "show this list; all data is hex"},
+};
+#define COMMAND_COUNT (sizeof commands / sizeof *commands)
+
+static void command_help(struct line *line)
+{
+    static const char padding[] = "                  ";
+    (void)line;
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        size_t width = 0;
+        while (command->usage[width])
+            width++;
+        print(command->usage);
+        print(padding + width);
+        print(command->summary);
+        print("\n");
+    }
+}
+
+void run_command(struct line *line)
+{
+    if (line->first_unprintable) {
+        print_error("character %u of the line is not printable ASCII", line->first_unprintable);
+        return;
+    }
+    if (!line->word_count)
+        return;
+
+    const struct word *name = &line->words[0];
+    const unsigned arguments = line->word_count - 1;
+    for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
+        if (!word_is(name, command->name))
+            continue;
+        if (arguments < command->least)
+            print_error("missing argument; usage: %s", command->usage);
+        else if (arguments > command->most)
+            print_error("too many arguments; usage: %s", command->usage);
+        else
+            command->run(line);
+        return;
+    }
+    /* The word is not repeated: it may be a key pasted by mistake, or look like a prompt. */
+    print_error("unknown command; type help for the list");
+}

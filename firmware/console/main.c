@@ -1,0 +1,43 @@
+#include "bike_port.h"
+#include "board.h"
+#include "commands.h"
+#include "machine.h"
+#include "print.h"
+#include "random.h"
+
+static struct line line;
+
+int main(void)
+{
+    leds_show(LED_BUSY);
+    print("\nBIKE level ");
+    print_number(BIKE_LEVEL);
+    print(" on " BOARD_NAME ". Type help for the commands.\n");
+
+    for (;;) {
+        print("bike> ");
+        /* The command that needs the randomness will name the cause. */
+        if (random_prepare() != BIKE_OK)
+            leds_show(LED_FAULT);
+        scrub_stack();
+
+        leds_show(LED_READY);
+        const bool accepted = line_read(&line);
+        leds_show(LED_BUSY);
+        if (accepted)
+            run_command(&line);
+        line_erase(&line);
+        scrub_stack();
+    }
+}
+
+void on_trap(void)
+{
+    bike_write_register(BIKE_REG_CONTROL, BIKE_CONTROL_WIPE);
+    leds_show(LED_FAULT);
+    print("\n");
+    print_error("the CPU trapped; reset the board");
+    /* Whatever still arrives may be a key, and reading erases it. */
+    for (;;)
+        uart_read();
+}

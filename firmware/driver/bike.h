@@ -1,0 +1,95 @@
+/* BIKE on the accelerator.
+ *
+ * For every function here:
+ * - Buffers may have any alignment, and no byte outside them is touched. Inputs are read before
+ *   outputs are written, so an output may overlap an input.
+ * - On an error, all outputs are zero.
+ * - Once used, the accelerator is wiped on every path. Every wait has a limit.
+ * - Branches, addresses and time depend on the buffers' addresses, but not on their contents,
+ *   except that a malformed secret key is reported.
+ * - One call may run at a time, and nothing else may use the accelerator between calls without
+ *   wiping it.
+ */
+#ifndef BIKE_H
+#define BIKE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "bike_hw.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#define BIKE_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define BIKE_MUST_CHECK
+#endif
+
+#define BIKE_PUBLIC_KEY_BYTES BIKE_POLYNOMIAL_BYTES
+#define BIKE_KEYPAIR_RANDOM_BYTES (2 * BIKE_SECRET_BYTES)
+
+/* A decoding failure is no error: decapsulation then returns the rejection secret. */
+typedef enum {
+    BIKE_OK = 0,
+    BIKE_ERR_KEY = 1,      /* the secret key is malformed */
+    BIKE_ERR_RANDOM = 2,   /* bike_random_bytes has no randomness to give */
+    BIKE_ERR_BUSY = 3,     /* the accelerator is at other work, and was left alone */
+    BIKE_ERR_TIMEOUT = 4,  /* the accelerator did not finish in time */
+    BIKE_ERR_COMMAND = 5,  /* the accelerator dropped a command */
+    BIKE_ERR_MISMATCH = 6, /* the accelerator is not the one that bike_hw.h describes */
+    BIKE_ERR_LENGTH = 7    /* bike_hash was given too much */
+} bike_status;
+
+/* NIST's interface, with liboqs's secret key layout. Each returns 0, or -1 on any error. */
+
+#define CRYPTO_PUBLICKEYBYTES BIKE_PUBLIC_KEY_BYTES
+#define CRYPTO_SECRETKEYBYTES BIKE_LIBOQS_KEY_BYTES
+#define CRYPTO_CIPHERTEXTBYTES BIKE_CIPHERTEXT_BYTES
+#define CRYPTO_BYTES BIKE_SECRET_BYTES
+
+BIKE_MUST_CHECK int crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
+BIKE_MUST_CHECK int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
+BIKE_MUST_CHECK int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
+
+/* The same with the randomness as an argument: 64 bytes (seed, then sigma), and 32 bytes. */
+BIKE_MUST_CHECK int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *random);
+BIKE_MUST_CHECK int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk,
+                                          const uint8_t *m);
+
+/* The platform supplies this, for crypto_kem_keypair and crypto_kem_enc alone. */
+BIKE_MUST_CHECK bike_status bike_random_bytes(uint8_t *out, size_t length);
+
+/* The operations behind those, which tell what went wrong and take either key layout. */
+
+typedef enum {
+    BIKE_LAYOUT_LIBOQS = 0,   /* both lists of positions, h0, h1, pk, sigma */
+    BIKE_LAYOUT_REFERENCE = 1 /* h0, h1, sigma */
+} bike_layout;
+
+BIKE_MUST_CHECK bike_status bike_keygen(uint8_t *pk, uint8_t *sk, bike_layout layout,
+                                        const uint8_t *random);
+BIKE_MUST_CHECK bike_status bike_encaps(uint8_t *ct, uint8_t *ss, const uint8_t *pk,
+                                        const uint8_t *m);
+/* Checks the whole key, but for the copy of pk in liboqs's layout, which it does not read. */
+BIKE_MUST_CHECK bike_status bike_decaps(uint8_t *ss, const uint8_t *ct, const uint8_t *sk,
+                                        bike_layout layout);
+
+/* The first 32 bytes of SHA3-384(key || data || label), with `data` padded with zeros to
+ * BIKE_POLYNOMIAL_BYTES. `key` and `label` have 32 bytes. For conditioning noise. */
+BIKE_MUST_CHECK bike_status bike_hash(uint8_t *out, const uint8_t *key, const uint8_t *data,
+                                      size_t length, const uint8_t *label);
+
+/* The accelerator's cycles in the latest operation, from its first command to its result. */
+uint32_t bike_core_cycles(void);
+
+/* Zeroes memory in a way that the compiler may not leave out. */
+void bike_zeroize(void *buffer, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

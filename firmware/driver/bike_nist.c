@@ -1,0 +1,50 @@
+/* NIST's KEM interface. Only this file needs bike_random_bytes. */
+#include "bike.h"
+
+static int verdict(bike_status status)
+{
+    return status == BIKE_OK ? 0 : -1;
+}
+
+int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *random)
+{
+    return verdict(bike_keygen(pk, sk, BIKE_LAYOUT_LIBOQS, random));
+}
+
+int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *m)
+{
+    return verdict(bike_encaps(ct, ss, pk, m));
+}
+
+int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
+{
+    uint8_t random[BIKE_KEYPAIR_RANDOM_BYTES];
+    bike_status status = bike_random_bytes(random, sizeof random);
+    if (status == BIKE_OK) {
+        status = bike_keygen(pk, sk, BIKE_LAYOUT_LIBOQS, random);
+    } else {
+        bike_zeroize(pk, CRYPTO_PUBLICKEYBYTES);
+        bike_zeroize(sk, CRYPTO_SECRETKEYBYTES);
+    }
+    bike_zeroize(random, sizeof random);
+    return verdict(status);
+}
+
+int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
+{
+    uint8_t m[BIKE_SECRET_BYTES];
+    bike_status status = bike_random_bytes(m, sizeof m);
+    if (status == BIKE_OK) {
+        status = bike_encaps(ct, ss, pk, m);
+    } else {
+        bike_zeroize(ct, CRYPTO_CIPHERTEXTBYTES);
+        bike_zeroize(ss, CRYPTO_BYTES);
+    }
+    bike_zeroize(m, sizeof m);
+    return verdict(status);
+}
+
+int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
+{
+    return verdict(bike_decaps(ss, ct, sk, BIKE_LAYOUT_LIBOQS));
+}

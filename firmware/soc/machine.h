@@ -1,0 +1,57 @@
+/* The CPU and the SoC's small peripherals. */
+#ifndef MACHINE_H
+#define MACHINE_H
+
+#include <stdint.h>
+
+#include "csr.h"
+#include "soc.h"
+
+#define MMIO(address) (*(volatile uint32_t *)(uintptr_t)(address))
+
+#define LED_READY (1u << CSR_LEDS_LIT_READY_OFFSET)
+#define LED_BUSY (1u << CSR_LEDS_LIT_BUSY_OFFSET)
+#define LED_FAULT (1u << CSR_LEDS_LIT_FAULT_OFFSET)
+
+#define UART_RX_VALID 0x100u
+
+/* Once lit, the fault LED stays so. */
+static inline void leds_show(uint32_t leds)
+{
+    MMIO(CSR_LEDS_LIT_ADDR) = (MMIO(CSR_LEDS_LIT_ADDR) & LED_FAULT) | leds;
+}
+
+static inline uint32_t timer_cycles(void)
+{
+    return MMIO(CSR_TIMER_CYCLES_ADDR);
+}
+
+static inline uint8_t uart_read(void)
+{
+    uint32_t received;
+    do
+        received = MMIO(CSR_UART_RX_ADDR);
+    while (!(received & UART_RX_VALID));
+    return (uint8_t)received;
+}
+
+static inline void uart_write(uint8_t byte)
+{
+    while (!MMIO(CSR_UART_TX_READY_ADDR)) {
+    }
+    MMIO(CSR_UART_TX_ADDR) = byte;
+}
+
+/* Empties both caches, so that the time of what follows does not depend on what came before. */
+static inline void flush_caches(void)
+{
+    __asm__ volatile(".word 0x500F\n fence.i" ::: "memory");
+}
+
+/* Zeroes the stack below the caller's frame. */
+void scrub_stack(void);
+
+/* Called on any exception, with a fresh stack. Does not return. */
+void on_trap(void);
+
+#endif

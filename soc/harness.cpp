@@ -1,0 +1,227 @@
+// Runs the Verilated SoC with its UART on standard input and output, or on a pseudo-terminal.
+// soc/sim.py builds and starts this program, and is the only one to know its arguments.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/random.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <string>
+
+#include "Vtop.h"
+
+namespace {
+
+[[noreturn]] void die(const char *what) {
+  fprintf(stderr, "error: %s: %s\n", what, strerror(errno));
+  exit(1);
+}
+
+termios original_terminal;
+
+void restore_terminal() { tcsetattr(STDIN_FILENO, TCSANOW, &original_terminal); }
+
+// The firmware echoes and edits the line. Ctrl-C keeps its meaning.
+void pass_keys_through() {
+  if (tcgetattr(STDIN_FILENO, &original_terminal)) die("reading the terminal's settings");
+  atexit(restore_terminal);
+  for (int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
+    signal(number, [](int number) {
+      restore_terminal();
+      write(STDERR_FILENO, "\n", 1);
+      signal(number, SIG_DFL);
+      raise(number);
+    });
+  }
+  termios raw = original_terminal;
+  raw.c_lflag &= ~(ICANON | ECHO | IEXTEN);
+  raw.c_cc[VMIN] = 1;
+  raw.c_cc[VTIME] = 0;
+  raw.c_cc[VSUSP] = _POSIX_VDISABLE;
+  tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+}
+
+// The far end of the serial line. It buffers both ways, so that a client may write a long
+// batch before it reads anything.
+class Host {
+ public:
+  std::deque<char> input, output;
+  bool ended = false;
+
+  explicit Host(bool pty) : pty_(pty), keyboard_(!pty && isatty(STDIN_FILENO)) {
+    if (keyboard_) pass_keys_through();
+    if (!pty) return;
+    in_ = out_ = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    if (in_ < 0 || grantpt(in_) || unlockpt(in_)) die("opening a pseudo-terminal");
+    // Held open, so that clients can come and go.
+    const int device = open(ptsname(in_), O_RDWR | O_NOCTTY);
+    termios raw;
+    if (device < 0 || tcgetattr(device, &raw)) die("opening a pseudo-terminal");
+    cfmakeraw(&raw);
+    tcsetattr(device, TCSANOW, &raw);
+  }
+
+  void receive(char byte) {
+    if (pty_ || byte != '\r') output.push_back(byte);
+  }
+
+  // Moves what can be moved. With `wait`, sleeps until that is something.
+  void exchange(bool wait) {
+    do {
+      pollfd ends[] = {{ended || input.size() > kLimit ? -1 : in_, POLLIN, 0},
+                       {output.empty() ? -1 : out_, POLLOUT, 0}};
+      const bool sleep = wait || output.size() > kLimit;
+      if (poll(ends, 2, sleep ? -1 : 0) < 0 && errno != EINTR) die("waiting for the console");
+      if (ends[0].revents) read_some();
+      if (ends[1].revents) write_some();
+    } while (output.size() > kLimit);
+  }
+
+  void announce() {
+    if (!pty_) return;
+    exchange(false);
+    printf("%s\n", ptsname(in_));
+    fflush(stdout);
+  }
+
+  void finish() {
+    if (isatty(out_)) output.push_back('\n');
+    while (!output.empty()) exchange(true);
+  }
+
+ private:
+  static constexpr size_t kLimit = 1 << 24;
+  static constexpr char kCtrlD = 4;
+
+  void read_some() {
+    char buffer[1 << 16];
+    const ssize_t count = read(in_, buffer, sizeof buffer);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (count < 0) die("reading the console's input");
+    char *const end = keyboard_ ? std::find(buffer, buffer + count, kCtrlD) : buffer + count;
+    input.insert(input.end(), buffer, end);
+    if (count) line_open_ = buffer[count - 1] != '\n' && buffer[count - 1] != '\r';
+    if (!count && line_open_ && !keyboard_) input.push_back('\n');
+    ended = !count || end != buffer + count;
+  }
+
+  void write_some() {
+    char buffer[PIPE_BUF];  // so much never blocks once poll has spoken
+    const size_t size = std::min(output.size(), sizeof buffer);
+    std::copy_n(output.begin(), size, buffer);
+    const ssize_t count = write(out_, buffer, size);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (count < 0) die("writing the console's output");
+    output.erase(output.begin(), output.begin() + count);
+  }
+
+  const bool pty_, keyboard_;
+  int in_ = STDIN_FILENO, out_ = STDOUT_FILENO;
+  bool line_open_ = false;
+};
+
+// Samples from the operating system, or from a source with one of the faults that tests need.
+class Noise {
+ public:
+  explicit Noise(const std::string &kind)
+      : silent(kind == "silent"), stuck_(kind == "stuck"), biased_(kind == "biased"),
+        failing_(kind == "failing") {}
+
+  const bool silent;
+
+  bool next() {
+    const size_t bit = count_++ % (8 * sizeof bytes_);
+    if (!bit && getentropy(bytes_, sizeof bytes_)) die("getting randomness from the system");
+    if (stuck_ || (failing_ && count_ > kHealthySamples)) return true;
+    // Mostly ones, but never so many in a row that the source would count as stuck.
+    if (biased_ && bit % 4) return true;
+    if (biased_ && bit % 64 == 0) return false;
+    return bytes_[bit / 8] >> bit % 8 & 1;
+  }
+
+ private:
+  static constexpr uint64_t kHealthySamples = 500000;
+  const bool stuck_, biased_, failing_;
+  uint8_t bytes_[256];
+  uint64_t count_ = 0;
+};
+
+}  // namespace
+
+int main(int argc, char **argv) {
+  std::map<std::string, std::string> options;
+  for (int i = 1; i + 1 < argc; i += 2) options[argv[i]] = argv[i + 1];
+  const auto number = [&](const char *name) { return std::stoull(options.at(name)); };
+  // With 0, bytes pass as fast as the SoC takes them. Otherwise they wait for nobody.
+  const uint64_t cycles_per_byte = number("cycles-per-byte");
+  const bool skip = number("skip"), verbose = number("verbose");
+
+  // The ROM's contents are read from here.
+  if (chdir(options.at("folder").c_str())) die("entering the simulator's folder");
+  signal(SIGPIPE, SIG_DFL);  // Python has it ignored, and exec hands that on
+  Host host(number("pty"));
+  Noise noise(options.at("noise"));
+  VerilatedContext context;
+  context.threads(1);
+  Vtop top{&context};
+
+  uint64_t cycle = 0, core_cycles = 0, next_in = 0, next_out = 0;
+  unsigned leds = 0;
+  bool booted = false;
+  for (;; cycle++) {
+    top.sys_rst = cycle < 16;
+    top.noise_valid = !noise.silent && cycle % 2;
+    if (top.noise_valid) top.noise_sample = noise.next();
+
+    const bool may_send = cycles_per_byte ? cycle >= next_in : top.serial_sink_ready;
+    top.serial_sink_valid = booted && may_send && !host.input.empty();
+    if (top.serial_sink_valid) {
+      top.serial_sink_data = host.input.front();
+      host.input.pop_front();
+      next_in = cycle + cycles_per_byte;
+    }
+    top.serial_source_ready = cycle >= next_out;
+    if (top.serial_source_valid && top.serial_source_ready) {
+      host.receive(top.serial_source_data);
+      next_out = cycle + cycles_per_byte;
+    }
+
+    top.sys_clk = top.core_clk = 0;
+    top.eval();
+    const bool starved = top.starved && !top.serial_sink_valid;
+    top.sys_clk = 1;
+    top.core_clk = top.needs_core_clk || !skip;
+    core_cycles += top.core_clk;
+    top.eval();
+
+    if (verbose && top.leds != leds) {
+      leds = top.leds;
+      fprintf(stderr, "cycle %llu: LEDs%s%s%s\n", (unsigned long long)cycle,
+              leds & 1 ? " ready" : "", leds & 2 ? " busy" : "", leds & 4 ? " fault" : "");
+    }
+
+    if (starved) {
+      if (!booted) host.announce();
+      booted = true;
+      // Simulated time stands still while the firmware waits for input.
+      while (host.input.empty() && !host.ended) host.exchange(true);
+      if (host.input.empty()) break;
+    }
+    if (cycle % 8192 == 0) host.exchange(false);
+  }
+
+  host.finish();
+  if (verbose)
+    fprintf(stderr, "%llu cycles, of which the accelerator was clocked in %llu\n",
+            (unsigned long long)cycle, (unsigned long long)core_cycles);
+  return 0;
+}
