@@ -1,0 +1,98 @@
+import random
+
+import pytest
+
+from bike_hdl.model import ring
+from bike_hdl.model.divstep import palindromic_inverse
+from bike_hdl.params import LEVELS
+from bike_hdl.ring.palindromic import PalindromicConfig, start_value
+from tests.ring.divstep_bench import check_inverses, check_slow_reader, check_wipe, label
+
+
+def config(r, width, steps):
+    return PalindromicConfig(r=r, width=width, steps=steps)
+
+
+def symmetric(a, r):
+    return a | ring.mirror(a, r)
+
+
+def random_units(r, count):
+    rng = random.Random(r)
+    return [symmetric(rng.getrandbits(r // 2 + 1) | 1, r) for _ in range(count)]
+
+
+def inputs(r):
+    """Random units, the longest runs with and without a swap, and each kind of non-unit."""
+    first, second = random_units(r, 2)
+    ones, top = 2**r - 1, symmetric(1 << r // 2, r)
+    return [first, second, 1, ones ^ symmetric(2, r), ones, top | 1, first ^ 1, 0]
+
+
+SMALL = [
+    config(67, 8, 18),  # passes wait for the loop; steps are no multiple of the width
+    config(139, 8, 4),  # passes follow each other without a pause
+    config(131, 16, 2),  # one stage, and no spare word between passes
+    config(101, 16, 16),  # n is even
+    config(131, 32, 10),
+    config(269, 64, 12),
+    config(101, 128, 6),  # both ends in one word
+    config(269, 128, 8),
+]
+
+
+@pytest.mark.parametrize("config", SMALL, ids=label)
+def test_small_rings_match_the_model_in_the_stated_cycles(config):
+    check_inverses(config, inputs(config.r), palindromic_inverse)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        config(LEVELS[1].r, 64, 12),
+        *(
+            pytest.param(config(code.r, *size), marks=pytest.mark.campaign)
+            for code in LEVELS.values()
+            for size in [(32, 48), (64, 128)]
+        ),
+        pytest.param(config(65371, 128, 32), marks=pytest.mark.campaign),
+    ],
+    ids=label,
+)
+def test_full_size_matches_long_division(config):
+    check_inverses(config, inputs(config.r), ring.inverse, verilator=True)
+
+
+@pytest.mark.parametrize("config", [config(101, 8, 10), config(139, 64, 6)], ids=label)
+def test_wipe_leaves_no_trace(config):
+    unit, other = random_units(config.r, 2)
+    check_wipe(config, [unit, other ^ 1], palindromic_inverse)
+
+
+def test_a_waiting_result_keeps_its_verdict():
+    check_slow_reader(config(101, 64, 6), *random_units(101, 1), 0, palindromic_inverse)
+
+
+@pytest.mark.parametrize("r", [67, 101, 587, LEVELS[1].r])
+def test_start_value_cancels_the_power_of_y(r):
+    value = start_value(r)
+    for _ in range(r // 2):
+        value = ring.sparse_product([1, -1], value, r)
+    assert value in (1, 2**r - 2)
+
+
+@pytest.mark.parametrize(
+    ("r", "width", "steps", "reason"),
+    [
+        (61, 8, 8, "above 64"),
+        (105, 8, 8, "prime"),
+        (103, 8, 8, "primitive"),
+        (101, 24, 8, "width"),
+        (101, 256, 8, "width"),
+        (101, 8, 7, "even"),
+        (101, 8, 0, "even"),
+    ],
+)
+def test_unusable_configurations_are_refused(r, width, steps, reason):
+    with pytest.raises(ValueError, match=reason):
+        config(r, width, steps)
