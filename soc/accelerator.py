@@ -5,7 +5,7 @@ from typing import Any
 from litex.gen import LiteXModule
 from litex.soc.interconnect import wishbone
 from litex.soc.interconnect.csr import CSR, CSRStatus
-from migen import Cat, ClockSignal, ResetSignal, Signal
+from migen import Cat, ClockSignal, Mux, ResetSignal, Signal
 
 from bike_hdl.core.accelerator import Accelerator
 from bike_hdl.core.config import CoreConfig
@@ -13,7 +13,16 @@ from bike_hdl.core.registers import REGISTERS, WINDOW_BYTES, WINDOW_LATENCY
 
 from .instance import instantiate
 
-_ADDRESS_BITS = (WINDOW_BYTES // 4 - 1).bit_length()
+ADDRESS_BITS = (WINDOW_BYTES // 4 - 1).bit_length()
+
+
+class WindowPort:
+    """A master's view of the window: `request` is Cat(address, write, data)."""
+
+    def __init__(self) -> None:
+        self.valid = Signal()
+        self.request = Signal(ADDRESS_BITS + 1 + 32)
+        self.response = Signal(32 + 1)
 
 
 class WindowBridge(LiteXModule):
@@ -25,44 +34,60 @@ class WindowBridge(LiteXModule):
 
     def __init__(self) -> None:
         self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
-        self.request_valid = Signal()
-        self.request = Signal(_ADDRESS_BITS + 1 + 32)
-        self.response = Signal(32 + 1)
+        self.window = window = WindowPort()
 
         reading = Signal(WINDOW_LATENCY)
         written = Signal()
         pending = Signal()
         self.comb += [
-            self.request_valid.eq(bus.cyc & bus.stb & ~pending),
-            self.request.eq(Cat(bus.adr[:_ADDRESS_BITS], bus.we, bus.dat_w)),
+            window.valid.eq(bus.cyc & bus.stb & ~pending),
+            window.request.eq(Cat(bus.adr[:ADDRESS_BITS], bus.we, bus.dat_w)),
             bus.ack.eq(written | reading[-1]),
-            bus.dat_r.eq(self.response[:32]),
+            bus.dat_r.eq(window.response[:32]),
         ]
         self.sync += [
-            pending.eq((pending | self.request_valid) & ~bus.ack),
-            written.eq(self.request_valid & bus.we),
-            reading.eq(Cat(self.request_valid & ~bus.we, reading)),
+            pending.eq((pending | window.valid) & ~bus.ack),
+            written.eq(window.valid & bus.we),
+            reading.eq(Cat(window.valid & ~bus.we, reading)),
         ]
 
 
 class AcceleratorPeripheral(LiteXModule):
     """One CSR per register of the accelerator, in its order, and the window as `bus`.
 
+    `dma` is a second master of the window, which must never be active along with `bus`.
     `clock` replaces the system clock. It must have the same edges, but may leave out those
     before which `needs_clock` is low.
     """
 
-    def __init__(self, platform: Any, config: CoreConfig, clock: Signal | None = None) -> None:
-        self.window = window = WindowBridge()
-        self.bus = window.bus
+    def __init__(
+        self,
+        platform: Any,
+        config: CoreConfig,
+        *,
+        dma: WindowPort | None = None,
+        clock: Signal | None = None,
+    ) -> None:
+        self.bridge = bridge = WindowBridge()
+        self.bus = bridge.bus
         self.needs_clock = Signal()
 
+        window = bridge.window
+        if dma is not None:
+            window = WindowPort()
+            self.comb += [
+                window.valid.eq(dma.valid | bridge.window.valid),
+                window.request.eq(Mux(dma.valid, dma.request, bridge.window.request)),
+                dma.response.eq(window.response),
+                bridge.window.response.eq(window.response),
+            ]
+
         quiet = Signal()
-        strobes = [window.request_valid]
+        strobes = [window.valid]
         ports = {
             "i_clk": ClockSignal() if clock is None else clock,
             "i_rst": ResetSignal(),
-            "i_request__valid": window.request_valid,
+            "i_request__valid": window.valid,
             "i_request__payload": window.request,
             "o_response__valid": Signal(),
             "o_response__payload": window.response,
@@ -80,4 +105,7 @@ class AcceleratorPeripheral(LiteXModule):
             setattr(self, name, csr)
 
         self.specials += instantiate(platform, Accelerator(config), "bike_accelerator", ports)
-        self.comb += self.needs_clock.eq(Cat(~quiet, ResetSignal(), *strobes) != 0)
+        # A reset counts as an input, up to the first edge after it.
+        just_reset = Signal(reset=1)
+        self.sync += just_reset.eq(0)
+        self.comb += self.needs_clock.eq(Cat(~quiet, ResetSignal(), just_reset, *strobes) != 0)

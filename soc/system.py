@@ -12,6 +12,7 @@ from bike_hdl.core.registers import WINDOW_BYTES
 from bike_hdl.params import Code
 
 from .accelerator import AcceleratorPeripheral
+from .dma import WindowDMA
 from .peripherals import Entropy, Indicators, Leds, Noise, Timer
 from .uart import ConsoleUART
 
@@ -28,7 +29,7 @@ def ram_bytes(code: Code) -> int:
 
 
 class BikeSoC(SoCCore):
-    """VexRiscv, ROM, RAM, UART, timer, entropy and the accelerator, all in the sys domain.
+    """VexRiscv, ROM, RAM, UART, timer, entropy, DMA and the accelerator, all in the sys domain.
 
     The ROM is empty until `soc.firmware.install` fills it.
 
@@ -79,7 +80,10 @@ class BikeSoC(SoCCore):
         del self.bus.masters["cpu_bus0"]
         self.fetch = wishbone.SRAM(self.rom.mem, read_only=True, bus=self.cpu.ibus)
 
-        self.bike = AcceleratorPeripheral(platform, config, accelerator_clock)
+        self.dma = WindowDMA(self.sram.mem)
+        self.bike = AcceleratorPeripheral(
+            platform, config, dma=self.dma.window, clock=accelerator_clock
+        )
         window = SoCRegion(WINDOW_BASE, WINDOW_BYTES, cached=False)
         self.bus.add_slave("bike_window", self.bike.bus, window)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..params import LEVELS, SECRET_BYTES, Code
+from ..params import SECRET_BYTES
 from . import registers
 from .commands import FIELDS, Cell, Op, Slot, Support
 from .config import CoreConfig
@@ -15,10 +15,10 @@ def _mask(bits: range) -> str:
     return f"{(1 << bits.stop) - (1 << bits.start):#x}u"
 
 
-def _sizes(code: Code) -> _Section:
-    level = next((level for level, known in LEVELS.items() if known == code), 0)
+def _sizes(config: CoreConfig) -> _Section:
+    code = config.code
     sizes = {
-        "level": level,
+        "level": config.level,
         "r": code.r,
         "d": code.d,
         "t": code.t,
@@ -60,6 +60,8 @@ def _commands() -> _Section:
 def _programs(config: CoreConfig) -> _Section:
     yield "wipe_cycles", f"{config.wipe_cycles()}u"
     for name, program in PROGRAMS.items():
+        if not all(command.op in config.ops for command in program):
+            continue
         words = ", ".join(f"{command.word:#x}u" for command in program)
         yield f"{name}_program", f"{{{words}}}"
         yield f"{name}_cycles", f"{config.cycles(program)}u"
@@ -67,7 +69,7 @@ def _programs(config: CoreConfig) -> _Section:
 
 def c_header(config: CoreConfig) -> str:
     sections = {
-        "The code. Level 0 is a custom one.": _sizes(config.code),
+        "The code. Level 0 is a custom one.": _sizes(config),
         "Registers: byte offsets, and the masks of their fields.": _registers(),
         "Byte offsets in the memory window.": _window(),
         "The parts of a command word.": _commands(),

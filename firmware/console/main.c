@@ -15,19 +15,18 @@ int main(void)
     print(" on " BOARD_NAME ". Type help for the commands.\n");
 
     for (;;) {
-        print("bike> ");
-        /* The command that needs the randomness will name the cause. */
+        /* On a failure, the command that needs the randomness will name the cause. */
         if (random_prepare() != BIKE_OK)
             leds_show(LED_FAULT);
-        scrub_stack();
+        scrub_stack_and_cache();
 
+        print("bike> ");
         leds_show(LED_READY);
         const bool accepted = line_read(&line);
         leds_show(LED_BUSY);
         if (accepted)
             run_command(&line);
         line_erase(&line);
-        scrub_stack();
     }
 }
 

@@ -9,6 +9,9 @@
 
 #define MMIO(address) (*(volatile uint32_t *)(uintptr_t)(address))
 
+/* For the few functions that run once per character. */
+#define INLINE static inline __attribute__((always_inline))
+
 #define LED_READY (1u << CSR_LEDS_LIT_READY_OFFSET)
 #define LED_BUSY (1u << CSR_LEDS_LIT_BUSY_OFFSET)
 #define LED_FAULT (1u << CSR_LEDS_LIT_FAULT_OFFSET)
@@ -26,7 +29,7 @@ static inline uint32_t timer_cycles(void)
     return MMIO(CSR_TIMER_CYCLES_ADDR);
 }
 
-static inline uint8_t uart_read(void)
+INLINE uint8_t uart_read(void)
 {
     uint32_t received;
     do
@@ -35,21 +38,27 @@ static inline uint8_t uart_read(void)
     return (uint8_t)received;
 }
 
-static inline void uart_write(uint8_t byte)
+INLINE void uart_write(uint8_t byte)
 {
     while (!MMIO(CSR_UART_TX_READY_ADDR)) {
     }
     MMIO(CSR_UART_TX_ADDR) = byte;
 }
 
+static inline void flush_data_cache(void)
+{
+    __asm__ volatile(".word 0x500F" ::: "memory");
+}
+
 /* Empties both caches, so that the time of what follows does not depend on what came before. */
 static inline void flush_caches(void)
 {
-    __asm__ volatile(".word 0x500F\n fence.i" ::: "memory");
+    flush_data_cache();
+    __asm__ volatile("fence.i");
 }
 
-/* Zeroes the stack below the caller's frame. */
-void scrub_stack(void);
+/* Zeroes the stack below the caller's frame, and overwrites all of the data cache. */
+void scrub_stack_and_cache(void);
 
 /* Called on any exception, with a fresh stack. Does not return. */
 void on_trap(void);

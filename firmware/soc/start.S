@@ -1,3 +1,6 @@
+#define DATA_CACHE_BYTES 4096
+#define CACHE_LINE_BYTES 32
+
     .section .text.start, "ax"
     .globl _start
 _start:
@@ -16,8 +19,16 @@ trap:
     call zero_up_to_sp
     j on_trap
 
-    .globl scrub_stack
-scrub_stack:
+    .globl scrub_stack_and_cache
+scrub_stack_and_cache:
+    /* A flush only forgets the lines. Reading as much of the ROM replaces them. */
+    .word 0x500F
+    la t0, _start + DATA_CACHE_BYTES
+    la t1, _start
+1:  lw t2, 0(t1)
+    addi t1, t1, CACHE_LINE_BYTES
+    bne t1, t0, 1b
+
     la t0, _stack_limit
     /* Falls through. Both t0 and sp are multiples of 16. */
 zero_up_to_sp:
