@@ -89,8 +89,7 @@ class Ends:
         """`word`, but each position in `others` comes from the word given for it."""
         for position, other in others.items():
             bit = self.bit(position)
-            chosen = Mux(self.passing(position), other[bit], word[bit])
-            word = Cat(word[:bit], chosen, word[bit + 1 :])
+            word = Mux(self.passing(position), Cat(word[:bit], other[bit], word[bit + 1 :]), word)
         return word
 
 
@@ -215,8 +214,7 @@ def _next_gap(gap: data.View, choice: data.View) -> data.View:
     """A step takes the gap to gap + 1, or to 1 - gap if it swaps."""
     half, negative = gap.half[:-1], gap.half[-1]
     swap = choice.swap1 | choice.swap2
-    addend = Cat(~choice.swap1, choice.swap2.replicate(len(half) - 1))
-    total = addend + (half ^ swap.replicate(len(half)))
+    total = Mux(choice.swap2, 2 ** len(half) - 1, ~choice.swap1) + Mux(swap, ~half, half)
     closed = Mux(choice.swap1, gap.two, Mux(choice.swap2, negative, ~negative | half[1:].all()))
     grows = gap.closed & ~swap
     return gap.shape()(Cat(total[: len(half)], ~grows, closed, grows & negative))
