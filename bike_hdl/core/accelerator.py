@@ -7,11 +7,12 @@ from amaranth.lib.wiring import In, Out
 from ..hdl import delayed, delayed_strobe
 from . import registers
 from .commands import Support
-from .config import CoreConfig
+from .config import INVERTER_KINDS, CoreConfig
 from .dispatch import Dispatcher
 from .hash_pipe import HashPipe
 from .memory import BANKS, PolynomialMemory
 from .ring_pipe import RingPipe
+from .sequencer import Sequencer
 from .supports import KeySupports
 from .transfer import Writer
 from .window import REQUEST, RESPONSE, Window
@@ -36,14 +37,16 @@ class Accelerator(wiring.Component):
 
     Members
     -------
-    command, control : In(always-ready stream.Signature(32))
+    command, control, operation : In(always-ready stream.Signature(32))
         A write to that register. `status` shows `busy` from the second cycle after it.
-    status, cycles, version, block, weights : Out(32)
+    status, cycles, version, block, weights, features : Out(32)
     request : In(always-ready stream.Signature(REQUEST))
         An access to the window, by word address. One per cycle is allowed.
     response : Out(always-ready stream.Signature(RESPONSE))
         Follows each request by `registers.WINDOW_LATENCY` cycles. It is an error, with zero data,
         if the address is unmapped or the accelerator busy.
+    irq : Out(1)
+        The `done` bit of `status`.
     quiet : Out(1)
         Until the next input, stopping the clock changes no result and no count.
     """
@@ -56,6 +59,7 @@ class Accelerator(wiring.Component):
                 **{one.name: written if one.writable else Out(32) for one in registers.REGISTERS},
                 "request": In(stream.Signature(REQUEST, always_ready=True)),
                 "response": Out(stream.Signature(RESPONSE, always_ready=True)),
+                "irq": Out(1),
                 "quiet": Out(1),
             }
         )
@@ -68,7 +72,7 @@ class Accelerator(wiring.Component):
         control = _unpack(registers.CONTROL, control)
         wipe_left = Signal(range(config.wipe_cycles()), init=config.wipe_cycles() - 1)
         wiping = Signal(init=1)
-        with m.If(control.wipe):
+        with m.If(control.wipe | control.forget):
             m.d.sync += [wipe_left.eq(wipe_left.init), wiping.eq(1)]
         with m.Elif(wiping):
             m.d.sync += [wipe_left.eq(wipe_left - 1), wiping.eq(wipe_left != 0)]
@@ -82,7 +86,10 @@ class Accelerator(wiring.Component):
         m.submodules.writer = writer = ResetInserter(wipe)(Writer(code))
         banks = range(config.slots.start // 2, BANKS)
         m.submodules.memory = memory = PolynomialMemory(code, banks)
-        wiring.connect(m, wiring.flipped(self.command), dispatcher.i)
+        m.submodules.sequencer = sequencer = Sequencer(config.operations)
+        wiring.connect(m, wiring.flipped(self.command), sequencer.command)
+        wiring.connect(m, wiring.flipped(self.operation), sequencer.operation)
+        wiring.connect(m, sequencer.o, dispatcher.i)
         wiring.connect(m, wiring.flipped(self.request), window.request)
         wiring.connect(m, wiring.flipped(self.response), window.response)
         wiring.connect(m, dispatcher.ring, ring.pipe)
@@ -94,15 +101,27 @@ class Accelerator(wiring.Component):
 
         # While no command runs, the window stands in for the hash pipe.
         working = dispatcher.busy
-        busy = working | wiping | wipe
+        busy = working | wiping | wipe | sequencer.busy
         m.d.comb += [
-            *(unit.wipe.eq(wipe) for unit in (ring, hasher, memory)),
+            *(unit.wipe.eq(wipe) for unit in (ring, hasher, memory, window)),
             memory.ring_banks.eq(dispatcher.ring_banks),
             memory.hash.address.eq(Mux(working, hasher.read.address, window.address)),
             memory.slot_write.eq(Mux(working, writer.o, window.slot_write)),
             memory.cell_write.eq(Mux(working, hasher.cell_write, window.cell_write)),
             window.word.eq(memory.hash.word),
             window.closed.eq(busy),
+            window.bad_key.eq(hasher.bad_key),
+            window.shows_key.eq(sequencer.shows_key),
+            window.shows_secret.eq(sequencer.shows_secret),
+            *(unit.sealed.eq(sequencer.sealed) for unit in (window, memory)),
+            *(unit.locked.eq(sequencer.locked) for unit in (window, memory)),
+            sequencer.working.eq(working),
+            sequencer.wiping.eq(wiping | wipe),
+            sequencer.wipe_asked.eq(control.wipe | control.forget),
+            sequencer.forget.eq(control.forget),
+            sequencer.acknowledge.eq(control.acknowledge),
+            sequencer.sigma_whole.eq(window.sigma_whole),
+            sequencer.vault_whole.eq(window.vault_whole),
         ]
 
         entry = Mux(working, hasher.entry.payload, window.entry.payload)
@@ -125,30 +144,46 @@ class Accelerator(wiring.Component):
                 window.position.eq(supports.position),
             ]
 
-        commanded = delayed_strobe(m, self.command.valid)
         timing, elapsed = Signal(), Signal(32)
         m.d.sync += elapsed.eq(Mux(timing, elapsed + 1, 2))
-        with m.If(control.restart_timer | wipe):
-            m.d.sync += timing.eq(0)
-        with m.Elif(commanded):
+        with m.If(delayed_strobe(m, sequencer.o.valid)):
             m.d.sync += timing.eq(1)
-        with m.If(working & ~wipe):
+        with m.Elif(control.restart_timer & ~working):
+            m.d.sync += timing.eq(0)
+        with m.If(wipe):
+            m.d.sync += timing.eq(0)
+        with m.Elif(working):
             m.d.sync += self.cycles.eq(elapsed)
 
-        # The dispatcher is held in reset during a wipe, so it cannot flag what it drops then.
-        dropped = Signal()
-        m.d.sync += dropped.eq((dropped | commanded & wipe) & ~control.wipe)
-        bad_key, bad_command = hasher.bad_key & ~busy, dispatcher.refused | dropped
-        active = Cat(busy, timing, self.request.valid, self.control.valid, self.command.valid).any()
+        inputs = self.request, self.control, self.command, self.operation
         recently_active = Signal(8)
+        active = Cat(busy, timing, *(port.valid for port in inputs)).any()
         m.d.sync += recently_active.eq(Cat(active, recently_active))
+
+        status = _pack(
+            registers.STATUS,
+            busy=busy,
+            # When it rises depends on the key, so it shows only afterwards.
+            bad_key=hasher.bad_key & ~busy,
+            bad_command=(dispatcher.refused & ~wiping) | sequencer.refused,
+            done=sequencer.done,
+            key_locked=sequencer.locked,
+            sealed=sequencer.sealed,
+        )
+        features = _pack(
+            registers.FEATURES,
+            client=config.inverter is not None,
+            server=config.encapsulates,
+            inverter=list(INVERTER_KINDS.values()).index(config.inverter_kind),
+            lanes=config.lanes,
+        )
         m.d.comb += [
-            self.status.eq(
-                _pack(registers.STATUS, busy=busy, bad_key=bad_key, bad_command=bad_command)
-            ),
+            self.status.eq(status),
             self.version.eq(registers.INTERFACE_VERSION),
             self.block.eq(_pack(registers.BLOCK, r=code.r, level=config.level)),
             self.weights.eq(_pack(registers.WEIGHTS, d=code.d, t=code.t)),
+            self.features.eq(features),
+            self.irq.eq(sequencer.done),
             self.quiet.eq(recently_active == 0),
         ]
         return m

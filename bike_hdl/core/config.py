@@ -12,6 +12,15 @@ from ..ring.inverter import InverterConfig
 from . import memory, timing
 from .commands import Command, Op, Slot, Support
 from .dispatch import well_formed
+from .programs import Operation
+
+INVERTER_KINDS = {
+    "": "none",
+    "PalindromicConfig": "palindromic",
+    "BernsteinYangConfig": "bernstein-yang",
+    "FermatConfig": "fermat",
+}
+"""By the name of the configuration's class, in the order of the `features` register."""
 
 _SERVER_OPS = frozenset({Op.LOAD, Op.MULTIPLY, Op.SEED, Op.SAMPLE, Op.STORE, Op.MASK, Op.DERIVE})
 
@@ -25,12 +34,14 @@ class CoreConfig:
     lanes : 64-bit lanes of the engine that multiplies and decodes.
     inverter : any of the inverters. With None the core can only encapsulate, and has neither
         a decoder nor room for a secret key.
+    encapsulates : False makes a client's core, which only generates keys and decapsulates.
     segments : see `EngineConfig`.
     """
 
     code: Code
     lanes: int
     inverter: InverterConfig | None
+    encapsulates: bool = True
     segments: int | None = None
 
     def __post_init__(self) -> None:
@@ -38,6 +49,8 @@ class CoreConfig:
             raise ValueError(f"Block length r must be above {WORD_BITS}, not {self.code.r}")
         if self.inverter is not None and self.inverter.r != self.code.r:
             raise ValueError(f"The inverter has r = {self.inverter.r}, the code {self.code.r}")
+        if self.inverter is None and not self.encapsulates:
+            raise ValueError("A core without an inverter can only encapsulate, so it must")
         self.engine  # noqa: B018 - building it checks the parameters
 
     @property
@@ -48,6 +61,16 @@ class CoreConfig:
     @property
     def ops(self) -> frozenset[Op]:
         return _SERVER_OPS if self.inverter is None else frozenset(Op)
+
+    @property
+    def operations(self) -> frozenset[Operation]:
+        client = set() if self.inverter is None else set(Operation) - {Operation.ENCAPS}
+        return frozenset(client | {Operation.ENCAPS} if self.encapsulates else client)
+
+    @property
+    def inverter_kind(self) -> str:
+        name = "" if self.inverter is None else type(self.inverter).__name__
+        return INVERTER_KINDS[name]
 
     @property
     def slots(self) -> range:
@@ -100,7 +123,7 @@ class CoreConfig:
         code = self.code
         facts: dict[str, int | str] = {"r": code.r, "d": code.d, "t": code.t, "lanes": self.lanes}
         if self.inverter is not None:
-            facts["inverter"] = type(self.inverter).__name__.removesuffix("Config").lower()
+            facts["inverter"] = self.inverter_kind
             for field in fields(self.inverter):  # type: ignore[arg-type]
                 value = getattr(self.inverter, field.name)
                 if field.name != "r" and isinstance(value, int):

@@ -6,11 +6,14 @@ from amaranth.lib.wiring import In, Out
 
 from ..hdl import block_ram, choose, delayed, distributed_ram, sweep
 from ..params import SECRET_BYTES, WORD_BITS, Code
-from .commands import Cell, Slot
+from .commands import Slot
 
 BANKS = len(Slot) // 2
 CELL_BANK = BANKS
 CELL_WORDS = 8 * SECRET_BYTES // WORD_BITS
+VAULT_CELLS = 6, 7
+"""They stand in for cells SEED and SIGMA while the core is sealed, and no command names them."""
+_CELL_ROWS = 8 * CELL_WORDS
 
 
 def index_bits(code: Code) -> int:
@@ -43,7 +46,7 @@ CELL_WRITE = data.StructLayout(
 
 
 def wipe_cycles(code: Code) -> int:
-    return max(2 * code.ring.words, len(Cell) * CELL_WORDS) + 4
+    return max(2 * code.ring.words, _CELL_ROWS) + 4
 
 
 class PolynomialMemory(wiring.Component):
@@ -55,6 +58,10 @@ class PolynomialMemory(wiring.Component):
         Only `hash` reaches the cells.
     ring_banks : In(BANKS)
         The banks that listen to `ring`.
+    sealed : In(1)
+        Turns reads of SEED and SIGMA to the vault.
+    locked : In(1)
+        Keeps a wipe from the vault.
     """
 
     def __init__(self, code: Code, banks: range) -> None:
@@ -66,6 +73,8 @@ class PolynomialMemory(wiring.Component):
                 "ring_banks": In(BANKS),
                 "slot_write": In(slot_write_layout(code)),
                 "cell_write": In(CELL_WRITE),
+                "sealed": In(1),
+                "locked": In(1),
                 "wipe": In(1),
             }
         )
@@ -98,16 +107,19 @@ class PolynomialMemory(wiring.Component):
             ]
             words[bank] = read.data
 
-        m.submodules.cells = cells = distributed_ram(WORD_BITS, len(Cell) * CELL_WORDS)
+        m.submodules.cells = cells = distributed_ram(WORD_BITS, _CELL_ROWS)
         write, read = cells.write_port(granularity=32), cells.read_port()
         given, address = self.cell_write, self.hash.address
+        spared = self.locked & swept[len(given.index) :][:3].matches(*VAULT_CELLS)
+        in_vault = self.sealed & (address.select < len(VAULT_CELLS))
+        cell = address.select | Mux(in_vault, VAULT_CELLS[0], 0)
         m.d.sync += [
             write.addr.eq(Mux(self.wipe, swept, Cat(given.index, given.cell))),
-            write.en.eq(Mux(self.wipe, 0b11, given.halves)),
+            write.en.eq(Mux(self.wipe, (~spared).replicate(2), given.halves)),
         ]
         m.d.comb += [
             write.data.eq(delayed(m, Mux(self.wipe, 0, given.word), name="cell_word")),
-            read.addr.eq(Cat(address.index[: len(given.index)], address.select)),
+            read.addr.eq(Cat(address.index[: len(given.index)], cell)),
             read.en.eq(self.hash.advance),
         ]
 

@@ -1,5 +1,7 @@
 """The KEM as sequences of commands, ordered so that both pipes stay busy."""
 
+from enum import IntEnum
+
 from .commands import Cell, Command, Op, Slot, Support
 
 KEYGEN = (
@@ -60,9 +62,58 @@ DECAPS_LIBOQS = (
 )
 """Like DECAPS_REFERENCE, given supports H0 and H1 too, which must agree with the slots."""
 
+DECAPS_LOCKED = (
+    Command(Op.LOAD, Slot.C0),
+    Command(Op.SEED, Cell.SEED),
+    Command(Op.SAMPLE, target=Support.H0),
+    Command(Op.COMPARE, Slot.H0),  # only to empty the bitmap
+    Command(Op.SAMPLE, target=Support.H1),
+    Command(Op.DECODE),
+    Command(Op.COMPARE, Slot.H1),
+    *_REENCRYPT,
+)
+"""Draws the key anew from its seed, which is all that the vault holds beside sigma."""
+
 PROGRAMS = {
     "keygen": KEYGEN,
     "encaps": ENCAPS,
     "decaps_reference": DECAPS_REFERENCE,
     "decaps_liboqs": DECAPS_LIBOQS,
+}
+
+
+class Operation(IntEnum):
+    """A program that the accelerator's own sequencer issues, on one write."""
+
+    KEYGEN = 1
+    ENCAPS = 2
+    DECAPS_REFERENCE = 3
+    DECAPS_LIBOQS = 4
+    KEYGEN_LOCKED = 5
+    KEYGEN_ONCE = 6
+    DECAPS_LOCKED = 7
+
+
+OPERATIONS = {
+    Operation.KEYGEN: KEYGEN,
+    Operation.ENCAPS: ENCAPS,
+    Operation.DECAPS_REFERENCE: DECAPS_REFERENCE,
+    Operation.DECAPS_LIBOQS: DECAPS_LIBOQS,
+    Operation.KEYGEN_LOCKED: KEYGEN,
+    Operation.KEYGEN_ONCE: KEYGEN,
+    Operation.DECAPS_LOCKED: DECAPS_LOCKED,
+}
+
+OPERATION_MEANINGS = {
+    Operation.KEYGEN: "From cell SEED to slots PK, H0 and H1, and supports H0 and H1.",
+    Operation.ENCAPS: "From slot PK and cell M to slot C0 and cells C1 and SS.",
+    Operation.DECAPS_REFERENCE: "From slots H0, H1 and C0 and cells SIGMA and C1 to cell SS. "
+    "Refused unless all of SIGMA was written since the last wipe.",
+    Operation.DECAPS_LIBOQS: "Like DECAPS_REFERENCE, given supports H0 and H1 too.",
+    Operation.KEYGEN_LOCKED: "From the vault to slot PK. Locks the key until `forget` or a reset. "
+    "Refused if a key is locked, if anything ran since the last wipe, or unless all of the vault "
+    "was written since then.",
+    Operation.KEYGEN_ONCE: "Like KEYGEN_LOCKED, for a key that one DECAPS_LOCKED uses up.",
+    Operation.DECAPS_LOCKED: "From slot C0 and cell C1 to cell SS, with the locked key. Refused "
+    "if there is none, or if anything ran since the last wipe.",
 }

@@ -37,8 +37,12 @@ CONTROL = Register(
     True,
     "Acts at once, on each bit that is written as 1.",
     (
-        _flag("wipe", 0, "Abandons all commands and zeroes all memory and flags, as a reset does."),
+        _flag(
+            "wipe", 0, "Abandons all work, and zeroes all flags and all memory but a locked key."
+        ),
         _flag("restart_timer", 1, "Lets the next command start `cycles` anew, as a wipe does."),
+        _flag("forget", 2, "Wipes, the locked key too, as a reset does."),
+        _flag("acknowledge", 3, "Clears `done`, and with it the interrupt."),
     ),
 )
 STATUS = Register(
@@ -47,11 +51,24 @@ STATUS = Register(
     "Never depends on a secret, except that a malformed key raises `bad_key`.",
     (
         _flag("busy", 0, "A command or a wipe is unfinished. The window is closed."),
-        _flag("bad_key", 1, "MARK, CHECK or SCAN met a malformed key. Shown once not busy."),
+        _flag(
+            "bad_key",
+            1,
+            "MARK, CHECK or SCAN met a malformed key. Cell SS stays closed until a wipe.",
+        ),
         _flag(
             "bad_command",
             2,
-            "A command was dropped: it was malformed, out of order, or met a full queue or a wipe.",
+            "A command or an operation was refused: it was malformed, out of order or beyond this "
+            "core, or met a full queue, a running operation, a wipe or a sealed core.",
+        ),
+        _flag("done", 3, "The latest operation has ended or was refused. Drives the interrupt."),
+        _flag("key_locked", 4, "The vault holds a key."),
+        _flag(
+            "sealed",
+            5,
+            "An operation used the vault. Until a wipe, nothing starts, nothing can be written, "
+            "and only that operation's result can be read.",
         ),
     ),
 )
@@ -78,7 +95,20 @@ WEIGHTS = Register(
     (Field("d", range(0, 16), "Key weight."), Field("t", range(16, 32), "Error weight.")),
 )
 
-REGISTERS = (COMMAND, CONTROL, STATUS, CYCLES, VERSION, BLOCK, WEIGHTS)
+OPERATION = Register("operation", True, "Starts one whole operation. Refused while busy.")
+FEATURES = Register(
+    "features",
+    False,
+    "What this core is made of.",
+    (
+        _flag("client", 0, "It generates keys and decapsulates."),
+        _flag("server", 1, "It encapsulates."),
+        Field("inverter", range(4, 8), "0: none, 1: palindromic, 2: Bernstein-Yang, 3: Fermat."),
+        Field("lanes", range(16, 32), "64-bit lanes of the engine."),
+    ),
+)
+
+REGISTERS = (COMMAND, CONTROL, STATUS, CYCLES, VERSION, BLOCK, WEIGHTS, OPERATION, FEATURES)
 """In address order, four bytes apart. New registers go at the end."""
 
 WINDOW_BYTES = 0x10000
@@ -91,3 +121,5 @@ SLOT_OFFSETS = {slot: 0x2000 * slot for slot in Slot}
 SUPPORT_OFFSETS = {Support.H0: 0xC000, Support.H1: 0xD000}
 """d 32-bit positions each."""
 CELL_OFFSETS = {cell: 0xF000 + 32 * cell for cell in Cell}
+VAULT_OFFSET = 0xF0C0
+"""64 bytes, a key's seed and then its sigma: never readable, and writable only while not locked."""

@@ -8,8 +8,8 @@ from ..hdl import delayed, delayed_strobe
 from ..params import SECRET_BYTES
 from .commands import Cell, Slot, Support
 from .config import CoreConfig
-from .memory import CELL_BANK, CELL_WRITE, address_layout, slot_write_layout
-from .registers import CELL_OFFSETS, SLOT_OFFSETS, SUPPORT_OFFSETS, WINDOW_BYTES
+from .memory import CELL_BANK, CELL_WRITE, VAULT_CELLS, address_layout, slot_write_layout
+from .registers import CELL_OFFSETS, SLOT_OFFSETS, SUPPORT_OFFSETS, VAULT_OFFSET, WINDOW_BYTES
 from .supports import entry_signature, row_layout
 
 REQUEST = data.StructLayout({"address": range(WINDOW_BYTES // 4), "write": 1, "data": 32})
@@ -21,6 +21,19 @@ class Window(wiring.Component):
 
     Its outputs towards the memory are valid in the cycle after a request, and what it reads
     is due two cycles after that.
+
+    Members
+    -------
+    closed : In(1)
+        Refuses everything.
+    sealed, shows_key, shows_secret : In(1)
+        While sealed, it refuses all but reading slot PK or cell SS, as the latter two allow.
+    locked : In(1)
+        Refuses writes to the vault.
+    bad_key : In(1)
+        Refuses cell SS.
+    sigma_whole, vault_whole : Out(1)
+        Each of their words was written since the last `wipe`.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -29,7 +42,9 @@ class Window(wiring.Component):
             {
                 "request": In(stream.Signature(REQUEST, always_ready=True)),
                 "response": Out(stream.Signature(RESPONSE, always_ready=True)),
-                "closed": In(1),
+                **dict.fromkeys(("closed", "sealed", "shows_key", "shows_secret"), In(1)),
+                **dict.fromkeys(("locked", "bad_key", "wipe"), In(1)),
+                **dict.fromkeys(("sigma_whole", "vault_whole"), Out(1)),
                 "address": Out(address_layout(code)),
                 "word": In(64),
                 "slot_write": Out(slot_write_layout(code)),
@@ -61,7 +76,14 @@ class Window(wiring.Component):
         cells = [CELL_OFFSETS[cell] for cell in Cell]
         in_cell, cell = region(cells, SECRET_BYTES, SECRET_BYTES // 4)
 
-        granted = valid & ~self.closed
+        has_vault = Slot.H0 in config.slots
+        in_vault, _ = region([VAULT_OFFSET] * has_vault, 2 * SECRET_BYTES, SECRET_BYTES // 2)
+        in_key = in_slot & (slot == Slot.PK)
+        in_secret = in_cell & (cell[:3] == Cell.SS)
+        shown = ~request.write & (in_key & self.shows_key | in_secret & self.shows_secret)
+        in_cell = in_cell & ~(in_secret & self.bad_key) | in_vault & request.write & ~self.locked
+
+        granted = valid & ~self.closed & (~self.sealed | shown)
         writing, half, index = granted & request.write, request.address[0], request.address[1:]
         halves, word = Cat(~half, half), request.data.replicate(2)
         to_cells = slot == CELL_OFFSETS[Cell.SEED] // SLOT_OFFSETS[Slot.H1]
@@ -88,6 +110,21 @@ class Window(wiring.Component):
             self.entry.payload.position.eq(Mux(too_large, -1, request.data)),
             self.entry.payload.enabled.eq(1),
         ]
+
+        def whole(*watched: int) -> Value:
+            written = Signal(len(watched) * SECRET_BYTES // 4)
+            for k, flag in enumerate(written):
+                number, index = divmod(k, SECRET_BYTES // 4)
+                with m.If(self.wipe):
+                    m.d.sync += flag.eq(0)
+                with m.Elif(noted & (noted_address == (watched[number] << 3 | index))):
+                    m.d.sync += flag.eq(1)
+            return written.all()
+
+        noted = delayed_strobe(m, writing & in_cell)
+        noted_address = delayed(m, request.address[:6], name="noted_address")
+        m.d.comb += self.sigma_whole.eq(whole(Cell.SIGMA))
+        m.d.comb += self.vault_whole.eq(whole(*VAULT_CELLS))
 
         reading = granted & ~request.write
         from_word = delayed_strobe(m, reading & (in_slot | in_cell), 2)

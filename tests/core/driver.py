@@ -5,7 +5,7 @@ from bike_hdl.core.commands import Cell, Slot, Support
 from bike_hdl.params import SECRET_BYTES
 from tests.harness import idle, send, wait_for
 
-BUSY, BAD_KEY, BAD_COMMAND = 1, 2, 4
+BUSY, BAD_KEY, BAD_COMMAND, DONE, KEY_LOCKED, SEALED = (1 << bit for bit in range(6))
 
 
 def offset(place):
@@ -62,12 +62,12 @@ class Driver:
     def status(self):
         return self.ctx.get(self.dut.status)
 
-    async def wipe(self):
-        await send(self.ctx, self.dut.control, [1])
+    async def wipe(self, *, forget=False):
+        await send(self.ctx, self.dut.control, [4 if forget else 1])
         await self.ctx.tick()
         assert self.status() & BUSY
         await wait_for(self.ctx, self.dut.quiet, self.config.wipe_cycles() + 20)
-        assert self.status() == 0
+        assert self.status() in (0, 0 if forget else KEY_LOCKED)
 
     async def run(self, program):
         """Runs a program, in exactly the time that the configuration predicts."""
@@ -76,6 +76,21 @@ class Driver:
         await self.settle(2 * self.config.cycles(program))
         assert not self.status() & BAD_COMMAND
         assert self.ctx.get(self.dut.cycles) == self.config.cycles(program), program
+
+    async def operate(self, operation):
+        """Has the sequencer run an operation. Returns whether it was accepted."""
+        expected = self.config.cycles(programs.OPERATIONS[operation])
+        await send(self.ctx, self.dut.control, [2])
+        await send(self.ctx, self.dut.operation, [operation])
+        await self.ctx.tick()
+        assert self.status() & (BUSY | DONE) == BUSY
+        waited = await wait_for(self.ctx, self.dut.irq, expected + 10)
+        assert self.status() & (BUSY | DONE) == DONE
+        if waited < 3:
+            assert self.status() & BAD_COMMAND
+            return False
+        assert self.ctx.get(self.dut.cycles) == expected
+        return True
 
     async def keygen(self, random):
         """Returns pk, and sk in the reference and the liboqs layout."""
