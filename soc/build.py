@@ -100,8 +100,9 @@ def _build(board: boards.Board, output: Path, options: argparse.Namespace) -> No
                 seed=board.seed if options.seed is None else options.seed,
                 flags=options.nextpnr_flags,
             )
+    fmax_mhz = report.get("loaded_fmax_mhz", report["fmax_mhz"])
     print(
-        f"{output / board.name}.bit: {report['clock_mhz']:g} MHz, routed at {report['fmax_mhz']}; "
+        f"{output / board.name}.bit: {report['clock_mhz']:g} MHz, routed at {fmax_mhz} MHz; "
         f"{report['lut']:,} LUT, {report['ff']:,} FF, {report['bram36']:g} RAMB36, "
         f"{report['dsp']} DSP; {options.baud} baud"
     )

@@ -6,12 +6,13 @@ are rounded up from the slow corner in Project X-Ray's database.
 
 import re
 from collections import defaultdict
+from string import digits
 
 from .sdf import Arc, Check, Delays
 from .synthesis import Cells
 
 _RAM_OUTPUT, _RAM_SETUP = 2460, 740
-_DSP_P_OUTPUT, _DSP_CONTROL_SETUP = 480, 700
+_DSP_P_OUTPUT, _DSP_REGISTER_SETUP = 480, 700
 _DSP_PREADDER = 1400
 _DSP_MULTIPLIER = 2020  # from A or B to the M register
 _DSP_ADDER = 2530  # from the M register, C or the cascade to P
@@ -20,6 +21,8 @@ _DSP_ADDER = 2530  # from the M register, C or the cascade to P
 def apply(delays: Delays, cells: Cells) -> None:
     """`cells` are those of the routed design."""
     _drop_idle_lut_inputs(delays, cells)
+    for pin in [pin for pin in delays.wires if delays.kinds[pin[0]].startswith("PSEUDO_")]:
+        del delays.wires[pin]  # constants, which are no clocks even on a clock's pin
     _add_hard_blocks(delays, cells)
 
 
@@ -63,9 +66,9 @@ def _add_ram(delays: Delays, cell: str, inputs: list[str], outputs: list[str]) -
 def _add_dsp(
     delays: Delays, cell: str, inputs: list[str], outputs: list[str], cells: Cells
 ) -> None:
-    """Gives no credit for the input registers, which errs on the slow side."""
     parameters = cells[cell]["parameters"]
-    m_register, p_register = ("1" in str(parameters.get(f"{r}REG", 1)) for r in "MP")
+    registers = {name for name in "ABMP" if "1" in str(parameters.get(f"{name}REG", 1))}
+    m_register, p_register = "M" in registers, "P" in registers
     multiplier = _DSP_MULTIPLIER + _DSP_PREADDER * (parameters.get("USE_DPORT") == "TRUE")
     clock, result = (cell, "CLK"), (cell, "result")
     delays.paths[result] += [Arc((cell, port), 0, 0) for port in outputs]
@@ -74,8 +77,8 @@ def _add_dsp(
     for port in (port for port in inputs if port != "CLK"):
         multiplied = re.fullmatch(r"([ABD]|[AB]CIN|INMODE)\d+", port)
         through = _DSP_ADDER + (multiplier if multiplied else 0)
-        if port.startswith(("CE", "RST")):
-            delays.checks[cell, port] = Check(clock, _DSP_CONTROL_SETUP, 0)
+        if port.startswith(("CE", "RST")) or port.rstrip(digits) in registers:
+            delays.checks[cell, port] = Check(clock, _DSP_REGISTER_SETUP, 0)
         elif multiplied and m_register:
             delays.checks[cell, port] = Check(clock, multiplier, 0)
         elif p_register:

@@ -56,12 +56,12 @@ class Design:
 
     def check_fit(self, area: Area) -> None:
         excess = [
-            f"{used:,} {_RESOURCES[field.name]} of {limit:,}"
+            f"{used:,g} {_RESOURCES[field.name]} and has {limit:,g}"
             for field in fields(area)
             if (used := getattr(area, field.name)) > (limit := getattr(self.capacity, field.name))
         ]
         if excess:
-            raise BuildError(f"the design does not fit {self.part}: it needs {', '.join(excess)}")
+            raise BuildError(f"the design does not fit {self.part}: it needs {'; '.join(excess)}")
 
     def check_clock(self, fmax_mhz: float, paths: Path) -> None:
         if fmax_mhz < self.clock_hz / 1e6:

@@ -92,8 +92,9 @@ def _check_timing(design: Design, output: Path, report: Report) -> None:
     report["oscillators_mhz"] = [round(1e6 / ring_period(delays, ring)) for ring in design.rings]
     timing = Timing(delays, cut=[cell for ring in design.rings for cell in ring])
     (output / PATHS).write_text(timing.describe(design.clock_hz))
-    report["router_fmax_mhz"] = reported_fmax((output / WORK / "nextpnr.log").read_text())
-    report["fmax_mhz"] = min(report["router_fmax_mhz"], math.floor(timing.fmax_mhz * 100) / 100)
+    report["fmax_mhz"] = reported_fmax((output / WORK / "nextpnr.log").read_text())
+    # nextpnr logs its figure before it adds the load on each wire to the delays that it writes.
+    report["loaded_fmax_mhz"] = math.floor(timing.fmax_mhz * 100) / 100
     report["hold_slack_ns"] = timing.hold_slack / 1000
-    design.check_clock(report["fmax_mhz"], output / PATHS)
+    design.check_clock(min(report["fmax_mhz"], timing.fmax_mhz), output / PATHS)
     timing.check_hold()

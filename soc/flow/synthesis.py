@@ -67,6 +67,7 @@ def scripts(design: Design) -> dict[str, str]:
     reads = [f"read_verilog {'-lib ' * (name in apart)}{name}" for name in design.sources]
     link = [
         "read_verilog -lib +/xilinx/cells_sim.v +/xilinx/cells_xtra.v",
+        "blackbox =A:whitebox",
         *(f"read_rtlil {module}.il" for module in (*design.blocks, design.top)),
         f"hierarchy -check -purge_lib -top {design.top}",
         "flatten -noscopeinfo",

@@ -1,0 +1,85 @@
+"""The generated script runs in a real Tcl, against stand-ins for Vivado's commands."""
+
+import json
+import subprocess
+
+import pytest
+
+from bike_hdl.tools.programs import ToolError, locate
+from soc.flow import vivado
+from tests.flow.designs import TINY, put_on_path
+
+TCL = locate("tclsh")
+pytestmark = pytest.mark.skipif(not TCL, reason="tclsh is not installed")
+
+STAND_IN = r"""
+proc save {name text} { set file [open $name w]; puts $file $text; close $file }
+foreach name {create_project set_property current_fileset synth_design opt_design place_design
+              phys_opt_design route_design} { proc $name args {} }
+proc read_verilog {names} { foreach name $names { close [open $name] } }
+proc read_xdc {name} { close [open $name] }
+proc version {option} { return 2024.2 }
+proc report_timing_summary {args} { save [lindex $args end] paths }
+proc report_utilization {option name} { save $name {
+|          Site Type         | Used | Fixed | Prohibited | Available | Util% |
+| Slice LUTs                 | 2175 |     0 |          0 |     20800 | 10.46 |
+|   LUT as Logic             | 2049 |     0 |          0 |     20800 |  9.85 |
+| Slice Registers            | 3218 |     0 |          0 |     41600 |  7.74 |
+| Block RAM Tile    | 16.5 |     0 |          0 |        50 | 33.00 |
+| DSPs           |    4 |     0 |          0 |        90 |  4.44 |} }
+proc get_timing_paths {kind args} { return $::env(SLACK[string map {- _} $kind]) }
+proc get_property {args} { return [lindex $args end] }
+proc get_pins {args} { return [lindex $args end] }
+proc get_nets {args} {
+    string map "ring0/I0 ring2/O ring1/I0 $::env(FEEDER)/O ring2/I0 ring1/O" [lindex $args end]
+}
+proc write_bitstream {option name} { save $name bits }
+if {[catch {source [lindex $argv end]} cause]} { puts "ERROR: $cause"; exit 1 }
+"""
+
+
+@pytest.fixture
+def build(tmp_path, monkeypatch):
+    (tmp_path / "stand_in.tcl").write_text(STAND_IN)
+    put_on_path(monkeypatch, tmp_path / "bin", vivado=f'exec {TCL} {tmp_path}/stand_in.tcl "$@"')
+
+    def run(setup="2.000", hold="0.020", feeder="ring0"):
+        for name, value in ("SLACK_setup", setup), ("SLACK_hold", hold), ("FEEDER", feeder):
+            monkeypatch.setenv(name, value)
+        return vivado.build(TINY, tmp_path / "a folder")
+
+    return run
+
+
+def test_a_run_fills_in_the_report(build, tmp_path):
+    report = build()
+    figures = [report[key] for key in ("lut", "ff", "bram36", "dsp", "clock_mhz", "fmax_mhz")]
+    assert figures == [2175, 3218, 16.5, 4, 100, 125]
+    assert report["tools"] == {"vivado": "2024.2"}
+    assert (tmp_path / "a folder/tiny.bit").read_text() == "bits\n"
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cause"),
+    [
+        ({"setup": "-2.500"}, "misses its clock of 100 MHz: it routed at 80.00"),
+        ({"hold": "-0.001"}, "hold slack -0.001"),
+        ({"setup": ""}, "no path is constrained"),
+        ({"feeder": "other"}, "ring0 misses ring1"),
+    ],
+)
+def test_a_bad_run_leaves_no_bitstream(build, tmp_path, outcome, cause):
+    build()
+    with pytest.raises(ToolError, match=cause):
+        build(**outcome)
+    assert not list(tmp_path.rglob("*.bit"))
+    assert not json.loads((tmp_path / "a folder/report.json").read_text())["ok"]
+
+
+def test_the_script_refuses_missed_timing_when_run_by_hand_too(build, tmp_path):
+    with pytest.raises(ToolError):
+        build(setup="-0.001")
+    script = tmp_path / "a folder/gateware" / vivado.SCRIPT
+    done = subprocess.run(["vivado", "-source", script], capture_output=True, text=True)
+    assert "timing is not met: setup slack -0.001 ns" in done.stdout
+    assert not list(tmp_path.rglob("*.bit"))
