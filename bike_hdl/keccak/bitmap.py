@@ -1,9 +1,10 @@
 """A set of positions in block RAM, read out as polynomials."""
 
+from enum import IntEnum
 from typing import Any
 
 from amaranth import Module, Mux, Signal
-from amaranth.lib import enum, memory, stream, wiring
+from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..hdl import delayed, delayed_strobe
@@ -13,8 +14,8 @@ BIT_ADDRESS_BITS = (WORD_BITS - 1).bit_length()
 """The low bits of an address, which pick a bit within a word."""
 
 
-class Access(enum.Enum, shape=3):
-    """What to do at an address. Bit 2 marks the accesses to whole words."""
+class Access(IntEnum):
+    """What to do at an address."""
 
     NONE = 0
     SET = 2
@@ -65,8 +66,8 @@ class Bitmap(wiring.Component):
         read, write = ram.read_port(), ram.write_port(granularity=8)
 
         # Names end in the number of cycles since the access.
-        sets0 = self.access.as_value().matches(Access.SET, Access.SET_IF_FOUND)
-        erases0 = self.access.as_value().matches(Access.ERASE_WORD, Access.DRAIN_WORD)
+        sets0 = self.access.matches(Access.SET, Access.SET_IF_FOUND)
+        erases0 = self.access.matches(Access.ERASE_WORD, Access.DRAIN_WORD)
         sets1, erases1 = delayed_strobe(m, sets0), delayed_strobe(m, erases0)
         sets2, erases2 = delayed_strobe(m, sets1), delayed_strobe(m, erases1)
         drains1 = delayed_strobe(m, self.access == Access.DRAIN_WORD)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 from operator import xor
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -15,15 +16,12 @@ LANE_BITS = 64
 LANES = 25
 ROUNDS = 24
 
-_CONSTANT_BITS = [2**j - 1 for j in range(7)]
-"""The only bits that are ever set in a round constant."""
-
 
 def _round_constants() -> list[int]:
-    """Each round's constant, packed into seven bits: FIPS 202's shift register, seven at a time."""
+    """Iota's constants. FIPS 202's shift register gives each one its bits 2^j - 1, for j < 7."""
     register, constants = 1, [0] * ROUNDS
-    for step in range(7 * ROUNDS):
-        constants[step // 7] |= (register & 1) << step % 7
+    for number, j in product(range(ROUNDS), range(7)):
+        constants[number] |= (register & 1) << 2**j - 1
         register = register << 1 ^ (0x171 if register & 0x80 else 0)
     return constants
 
@@ -46,10 +44,12 @@ def _named(m: Module, name: str, values: Sequence[Value]) -> list[Value]:
 
 
 def _round(m: Module, state: Sequence[Value]) -> list[Value]:
-    """Theta, rho, pi and chi."""
+    """Theta, rho, pi and chi. Lane (x, y) is at x + 5y."""
     parity = _named(m, "parity", [reduce(xor, state[x::5]) for x in range(5)])
-    effect = _named(m, "effect", [parity[x - 1] ^ parity[x - 4].rotate_left(1) for x in range(5)])
-    theta = _named(m, "theta", [lane ^ effect[n % 5] for n, lane in enumerate(state)])
+    turned = _named(m, "turned", [column.rotate_left(1) for column in parity])
+    # XORing the two parities first would cost a fourth level of LUTs and save none.
+    sums = [lane ^ parity[(n - 1) % 5] ^ turned[(n + 1) % 5] for n, lane in enumerate(state)]
+    theta = _named(m, "theta", sums)
     moved = _named(m, "moved", _rho_pi(theta))
     rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
     return [row[x] ^ (~row[x - 4] & row[x - 3]) for row in rows for x in range(5)]
@@ -59,8 +59,11 @@ class Permutation(wiring.Component):
     """The Keccak state, and the rounds that move it.
 
     A block is XORed in by the last round of the permutation before it, so absorbing takes no cycle
-    of its own. The commands fan out to the whole state and so are registered: one given in cycle
-    n shows on `closing` in cycle n + 1, reads `block` then, and shows on `state` in cycle n + 2.
+    of its own. Output leaves by turning the first `rate` lanes as a ring: that fits in the LUTs
+    that compute chi, where a multiplexer would take 400 more.
+
+    The commands fan out to the whole state and so are registered: a step shows on `closing` in the
+    next cycle, and on `head` after `LATENCY` cycles.
 
     Members
     -------
@@ -70,26 +73,30 @@ class Permutation(wiring.Component):
         Runs the next round.
     absorb : In(1)
         With `step`: XORs `block` into the round's result.
+    block : In(64).array(rate)
+    turn : In(1)
+        Not with `step`: brings the next lane to `head` in the next cycle. After `rate` turns the
+        state is as it was.
     closing : Out(1)
         The next step is the last of a permutation.
-    block : In(64).array(rate)
-    state : Out(64).array(25)
-        Lane (x, y) is at x + 5y.
+    head : Out(64)
+        Lane 0.
     """
 
     LATENCY = 2
 
     def __init__(self, *, rate: int) -> None:
-        if not 0 < rate < LANES:
-            raise ValueError(f"The rate must be from 1 to {LANES - 1} lanes, not {rate}")
+        if not 1 < rate < LANES:
+            raise ValueError(f"The rate must be from 2 to {LANES - 1} lanes, not {rate}")
         super().__init__(
             {
                 "clear": In(1),
                 "step": In(1),
                 "absorb": In(1),
-                "closing": Out(1),
                 "block": In(LANE_BITS).array(rate),
-                "state": Out(LANE_BITS).array(LANES),
+                "turn": In(1),
+                "closing": Out(1),
+                "head": Out(LANE_BITS),
             }
         )
 
@@ -104,29 +111,29 @@ class Permutation(wiring.Component):
             m.d.sync += number.eq(Mux(self.closing, 0, number + 1))
             m.d.sync += self.closing.eq(number == ROUNDS - 2)
 
-        packed = Signal(len(_CONSTANT_BITS), reset_less=True)
-        m.d.sync += packed.eq(0)
+        constant = Signal(LANE_BITS)
         with m.Switch(number):
             for n, value in enumerate(_round_constants()):
                 with m.Case(n):
-                    m.d.sync += packed.eq(value)
-        constant = Signal(LANE_BITS)
-        m.d.comb += Cat(constant[bit] for bit in _CONSTANT_BITS).eq(packed)
-
-        clear = delayed(m, self.clear, name="clearing")
-        step = delayed(m, self.step, name="stepping")
-        absorb = delayed(m, self.absorb, name="absorbing")
+                    m.d.comb += constant.eq(value)
 
         state = [Signal(LANE_BITS, reset_less=True, name=f"lane{n}") for n in range(LANES)]
         result = _round(m, state)
-        result[0] ^= constant
+
+        turning = delayed(m, self.turn, name="turning")
+        rate = len(self.block)
         for n, lane in enumerate(self.block):
-            result[n] ^= Mux(absorb, lane, 0)
-        for lane, port, value in zip(state, self.state, result, strict=True):
-            m.d.comb += port.eq(lane)
-            with m.If(clear):
-                m.d.sync += lane.eq(0)
-            with m.Elif(step):
-                m.d.sync += lane.eq(value)
+            # The lane's LUT has no input to spare, so a register's own clear gates the block.
+            gated = Mux(self.absorb, lane, 0)
+            addend = delayed(m, gated if n else gated ^ constant, name=f"addend{n}")
+            result[n] = Mux(turning, state[(n + 1) % rate], result[n] ^ addend)
+        m.d.comb += self.head.eq(Mux(turning, state[1], state[0]))
+
+        with m.If(delayed(m, self.step | self.turn, name="moving")):
+            m.d.sync += [state[n].eq(result[n]) for n in range(rate)]
+        with m.If(delayed(m, self.step, name="stepping")):
+            m.d.sync += [state[n].eq(result[n]) for n in range(rate, LANES)]
+        with m.If(delayed(m, self.clear, name="clearing")):
+            m.d.sync += [lane.eq(0) for lane in state]
 
         return m

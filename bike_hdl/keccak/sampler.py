@@ -1,9 +1,10 @@
 """BIKE's constant-time fixed-weight sampler."""
 
+from enum import IntEnum
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, enum, stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..hdl import delayed, delayed_strobe
@@ -14,7 +15,9 @@ from .sponge import Mode, Sponge
 DRAW_BITS = 32
 
 
-class Job(enum.Enum, shape=3):
+class Job(IntEnum):
+    """Bit 2 marks the drains, and bit 0 picks their polynomial."""
+
     KEY = 0
     """Samples d positions below r."""
     ERROR = 1
@@ -141,9 +144,9 @@ class Sampler(wiring.Component):
 
         wiping = delayed_strobe(m, self.wipe)
         busy = Signal()
-        job = self.job.payload.as_value()
+        job = self.job.payload
         taken = self.job.valid & ~busy
-        drains = job.matches("1--")
+        drains = job[2]
         m.d.comb += self.job.ready.eq(~busy)
 
         # Issuing: one draw, or one given position, for each index from the top down.
@@ -158,8 +161,8 @@ class Sampler(wiring.Component):
             self.random.ready.eq(due & ~marking & ~has_spare),
         ]
         with m.If(~busy):
-            m.d.sync += [marking.eq(job.matches("-1-")), sampling_error.eq(job.matches("-01"))]
-            m.d.sync += index.eq(Mux(job.matches("-01"), code.t - 1, code.d - 1))
+            m.d.sync += [marking.eq(job == Job.MARK), sampling_error.eq(job == Job.ERROR)]
+            m.d.sync += index.eq(Mux(job == Job.ERROR, code.t - 1, code.d - 1))
         with m.If(issue):
             m.d.sync += [due.eq(0), index.eq(index - 1), has_spare.eq(has_spare ^ ~marking)]
         resting = delayed_strobe(m, (taken & ~drains) | (issue & (index != 0)))

@@ -1,9 +1,10 @@
 """SHAKE256 and SHA3-384 over one permutation."""
 
+from enum import IntEnum
 from typing import Any
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, enum, stream, wiring
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..hdl import delayed
@@ -12,7 +13,7 @@ from .permutation import LANE_BITS, ROUNDS, Permutation
 WORD_BYTES = LANE_BITS // 8
 
 
-class Mode(enum.Enum, shape=1):
+class Mode(IntEnum):
     SHAKE256 = 0
     SHA3_384 = 1
 
@@ -22,6 +23,7 @@ RATE = {Mode.SHAKE256: 17, Mode.SHA3_384: 13}
 
 _SUFFIX = {Mode.SHAKE256: 0x1F, Mode.SHA3_384: 0x06}
 _MAX_RATE = max(RATE.values())
+_DIGEST_WORDS = 6
 
 MESSAGE_WORD = data.StructLayout({"data": LANE_BITS, "size": range(WORD_BYTES + 1), "last": 1})
 
@@ -42,7 +44,7 @@ class Sponge(wiring.Component):
         The message, little-endian. `size` counts the bytes of the `last` word, from 0 to 8, and
         those past it must be zero. All other words are whole. `ready` is a register.
     o : Out(stream.Signature(64))
-        The output, without end. SHA3-384's digest is the first six words. `valid` is a register.
+        The output: six words of SHA3-384, or SHAKE256's without end. `valid` is a register.
         Secret, so zero unless valid.
     wipe : In(1)
     """
@@ -65,11 +67,11 @@ class Sponge(wiring.Component):
         """From the cycle of `start` to the first with `o.valid`, for a message of `length` bytes.
 
         The first block must be offered at full rate from the cycle after `start`. Each later one
-        has 23 cycles to arrive in.
+        has 22 cycles to arrive in.
         """
         words = length // WORD_BYTES + 1
         blocks = -(-words // RATE[mode])
-        return min(words, RATE[mode]) + 1 + blocks * ROUNDS + Permutation.LATENCY
+        return min(words, RATE[mode]) + 2 + blocks * ROUNDS + Permutation.LATENCY
 
     @staticmethod
     def refills(mode: Mode, offset: int, count: int) -> int:
@@ -83,7 +85,7 @@ class Sponge(wiring.Component):
 
     @staticmethod
     def wipe_cycles() -> int:
-        return 3
+        return 4
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -133,9 +135,11 @@ class Sponge(wiring.Component):
         running = Signal()
         squeezing = Signal()
         finishing = Signal()
+        written = Signal()  # the word that filled the buffer has arrived in it
+        m.d.sync += written.eq(full & ~permutation.absorb)
         m.d.comb += [
-            permutation.step.eq(running & (~permutation.closing | full | squeezing)),
-            permutation.absorb.eq(permutation.closing & full),
+            permutation.step.eq(running & (~permutation.closing | written | squeezing)),
+            permutation.absorb.eq(permutation.closing & written),
         ]
         with m.If(permutation.absorb):
             m.d.sync += [full.eq(0), squeezing.eq(final)]
@@ -146,22 +150,24 @@ class Sponge(wiring.Component):
             m.d.sync += running.eq(0)
 
         # Squeezing.
-        source = Signal(range(_MAX_RATE))
+        drawn = Signal(range(_MAX_RATE))
         spent = Signal()
-        lanes = Array(permutation.state[:_MAX_RATE])
-        m.d.comb += self.o.payload.eq(Mux(self.o.valid, lanes[source], 0))
+        m.d.comb += [
+            self.o.payload.eq(Mux(self.o.valid, permutation.head, 0)),
+            permutation.turn.eq(self.o.valid & self.o.ready),
+        ]
         with m.If(finishing):
             m.d.sync += self.o.valid.eq(1)
-        with m.If(self.o.valid & self.o.ready):
-            m.d.sync += source.eq(source + 1)
-            with m.If(source == by_mode(RATE) - 1):
-                m.d.sync += [source.eq(0), self.o.valid.eq(0), spent.eq(1)]
+        with m.If(permutation.turn):
+            m.d.sync += drawn.eq(drawn + 1)
+            with m.If(drawn == Mux(mode == Mode.SHAKE256, _MAX_RATE - 1, _DIGEST_WORDS - 1)):
+                m.d.sync += [drawn.eq(0), self.o.valid.eq(0), spent.eq(mode == Mode.SHAKE256)]
         with m.If(spent & self.o.ready):
             m.d.sync += [spent.eq(0), running.eq(1)]
 
         with m.If(abandon):
-            flags = padding, full, final, squeezing, finishing, spent, self.o.valid
-            m.d.sync += [register.eq(0) for register in (*flags, source)]
+            flags = padding, full, written, final, squeezing, finishing, spent, self.o.valid
+            m.d.sync += [register.eq(0) for register in (*flags, drawn)]
             m.d.sync += [register.eq(~self.wipe) for register in (target, running, self.i.ready)]
             m.d.sync += mode.eq(Mux(self.wipe, 0, self.start.payload))
 

@@ -12,6 +12,7 @@ from bike_hdl.model.sampler import error_positions, key_supports, sample
 from bike_hdl.params import LEVELS, AffineThreshold, Code
 from tests.codes import SMALL, TINY
 from tests.harness import pulse, send, simulate, wait_for
+from tests.keccak.remanence import state_after
 
 ANY_RULE = AffineThreshold(slope=0, offset=0, minimum=1)
 # So crowded that most candidates are taken, and neighbouring accesses share a byte.
@@ -188,6 +189,25 @@ def test_a_wipe_at_any_moment_leaves_it_empty_and_working(code, job):
             assert await driver.run(Job.ERROR) == expected
 
     simulate(dut, bench)
+
+
+@pytest.mark.parametrize("job", Job)
+@pytest.mark.parametrize("moment", [3, None])
+def test_a_wipe_leaves_no_trace_of_the_positions(job, moment):
+    def left_behind(seed, wipe_cycles):
+        dut, rng = Sampler(TINY), random.Random(seed)
+
+        async def bench(ctx):
+            driver = Driver(ctx, dut, TINY, random_halves(rng, 40))
+            await driver.run(Job.ERROR)
+            await driver.run(job, rng.sample(range(TINY.r), TINY.d), stop_after=moment)
+            ctx.set(dut.given.payload, 0)
+            await pulse(ctx, dut.wipe, wipe_cycles)
+
+        return state_after(dut, bench)
+
+    assert left_behind(1, 0) != left_behind(2, 0)
+    assert left_behind(1, Sampler.wipe_cycles(TINY)) == left_behind(2, Sampler.wipe_cycles(TINY))
 
 
 class SeededSampler(wiring.Component):

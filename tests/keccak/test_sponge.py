@@ -5,6 +5,7 @@ import pytest
 
 from bike_hdl.keccak.sponge import RATE, Mode, Sponge
 from tests.harness import idle, pulse, receive, send, simulate, wait_for
+from tests.keccak.remanence import state_after
 
 REFERENCE = {
     Mode.SHAKE256: lambda message: hashlib.shake_256(message).digest(8 * 40),
@@ -109,13 +110,13 @@ def test_a_message_may_end_with_an_empty_word_and_only_the_last_size_counts(leng
     assert simulate(dut, bench, verilator=True) == expected
 
 
-def test_a_later_block_has_23_cycles_to_arrive():
+def test_a_later_block_has_22_cycles_to_arrive():
     dut, rate = Sponge(), RATE[Mode.SHA3_384]
     words = message_words(bytes(2 * 8 * rate - 1))
 
     async def bench(ctx):
         delays = []
-        for window in 23, 24:
+        for window in 22, 23:
             cycles = await send(ctx, dut.start, [Mode.SHA3_384])
             cycles += await send(ctx, dut.i, words[:rate]) + await wait_for(ctx, dut.i.ready, 9)
             await idle(ctx, window - rate)
@@ -142,6 +143,19 @@ def test_squeezing_takes_the_documented_cycles_whatever_pauses_came_before():
 
     output = simulate(dut, bench, verilator=True)
     assert output == hashlib.shake_256(b"seed").digest(len(output))
+
+
+def test_sha3_ends_after_its_digest():
+    dut = Sponge()
+
+    async def bench(ctx):
+        await check_hash(ctx, dut, Mode.SHA3_384, b"abc")
+        ctx.set(dut.o.ready, 1)
+        for _ in range(60):
+            assert not ctx.get(dut.o.valid)
+            await ctx.tick()
+
+    simulate(dut, bench, verilator=True)
 
 
 async def run_for(ctx, dut, mode, message, cycles):
@@ -186,3 +200,18 @@ def test_a_wipe_leaves_it_idle_and_working():
             await check_hash(ctx, dut, Mode.SHA3_384, b"abc")
 
     simulate(dut, bench, verilator=True)
+
+
+@pytest.mark.parametrize("cycles", [10, 16, 30, 66])
+def test_a_wipe_leaves_no_trace_of_the_message(cycles):
+    def left_behind(seed, wipe_cycles):
+        dut = Sponge()
+
+        async def bench(ctx):
+            await run_for(ctx, dut, Mode.SHA3_384, random.Random(seed).randbytes(200), cycles)
+            await pulse(ctx, dut.wipe, wipe_cycles)
+
+        return state_after(dut, bench)
+
+    assert left_behind(1, 0) != left_behind(2, 0)
+    assert left_behind(1, Sponge.wipe_cycles()) == left_behind(2, Sponge.wipe_cycles())
