@@ -172,6 +172,7 @@ int main(int argc, char **argv) {
   Noise noise(options.at("noise"));
   VerilatedContext context;
   context.threads(1);
+  context.commandArgs(argc, argv);
   Vtop top{&context};
 
   uint64_t cycle = 0, core_cycles = 0, next_in = 0, next_out = 0;
@@ -220,6 +221,7 @@ int main(int argc, char **argv) {
   }
 
   host.finish();
+  top.final();
   if (verbose)
     fprintf(stderr, "%llu cycles, of which the accelerator was clocked in %llu\n",
             (unsigned long long)cycle, (unsigned long long)core_cycles);

@@ -40,8 +40,12 @@ class Simulator:
         noise: str = "host",
         skip: bool = True,
         verbose: bool = False,
+        dump: Path | None = None,
     ) -> list[str]:
-        """The command line that runs it. The options are those of `python -m soc.sim`."""
+        """The command line that runs it. The options are those of `python -m soc.sim`.
+
+        At its end it writes the CPU's memories to .hex files in the folder `dump`, if given.
+        """
         options = {
             "folder": self.rom_folder,
             "pty": int(pty),
@@ -50,7 +54,8 @@ class Simulator:
             "skip": int(skip),
             "verbose": int(verbose),
         }
-        return [str(self.program), *(str(part) for option in options.items() for part in option)]
+        arguments = [str(part) for option in options.items() for part in option]
+        return [str(self.program), *arguments, *([f"+dump={dump.absolute()}"] if dump else [])]
 
 
 @contextmanager

@@ -24,6 +24,20 @@ _SERIAL = [
 _BITS = "sys_clk", "sys_rst", "core_clk", "needs_core_clk", "starved", "noise_valid", "noise_sample"
 _PORTS = [("serial", 0, *_SERIAL), ("leds", 0, Pins(3)), *((name, 0, Pins(1)) for name in _BITS)]
 
+# Where the CPU's side of the SoC could keep a secret.
+_MEMORIES = {
+    "ram": "sram",
+    "receive_buffer": "receive_buffer",
+    **{f"cache_byte{n}": f"VexRiscv.dataCache_1.ways_0_data_symbol{n}" for n in range(4)},
+}
+_DUMP = "".join(
+    [
+        'string dump;\nfinal if ($value$plusargs("dump=%s", dump)) begin\n',
+        *(f'$writememh({{dump, "/{file}.hex"}}, {name});\n' for file, name in _MEMORIES.items()),
+        "end\n",
+    ]
+)
+
 
 class _Clocking(LiteXModule):
     def __init__(self, clock: Signal, reset: Signal) -> None:
@@ -57,6 +71,7 @@ def elaborate(config: CoreConfig) -> tuple[dict[str, str], dict[str, str]]:
 
     top = platform.get_verilog(soc, name="top").main_source
     # LiteX's comments carry the date, which would defeat the cache.
-    files = {"top.v": re.sub(r"(?ms)^//.*?$|^/\*.*?\*/", "", top)}
+    top = re.sub(r"(?m)^//.*", "", top)
+    files = {"top.v": top.replace("endmodule", _DUMP + "endmodule")}
     paths = [Path(source[0]) for source in platform.sources]
     return files | {path.name: path.read_text() for path in paths}, addresses

@@ -24,14 +24,17 @@ class ReceiveBuffer(LiteXModule):
     a byte zeroes it.
     """
 
+    # Or LiteX would map the memory among the CSRs.
+    autocsr_exclude = frozenset({"memory"})
+
     def __init__(self, depth: int) -> None:
         self.sink = sink = stream.Endpoint(_BYTE)
         self.source = source = stream.Endpoint(_BYTE)
         self.drained = Signal()
 
-        memory = Memory(8, depth, name="receive_buffer")
+        self.memory = memory = Memory(8, depth, name="receive_buffer")
         port = memory.get_port(write_capable=True, mode=READ_FIRST)
-        self.specials += memory, port
+        self.specials += port
 
         # The pointers' top bits tell a full buffer from an empty one.
         produce, consume = Signal(max=2 * depth), Signal(max=2 * depth)

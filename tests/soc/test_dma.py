@@ -1,0 +1,58 @@
+import random
+
+import pytest
+from litex.gen import LiteXModule
+from migen import Cat, If, Memory, Signal, run_simulation
+
+from bike_hdl.core.registers import WINDOW_LATENCY
+from soc.accelerator import ADDRESS_BITS
+from soc.dma import WindowDMA
+
+WORDS = 16
+
+
+class Bench(LiteXModule):
+    """The DMA between a RAM and a plain memory that answers like the window."""
+
+    def __init__(self, ram, window):
+        self.ram, self.window = Memory(32, WORDS, init=ram), Memory(32, WORDS, init=window)
+        self.dma = WindowDMA(self.ram)
+        request = self.dma.window.request
+        port = self.window.get_port(write_capable=True)
+        self.specials += port
+        answers = Signal(32 * (WINDOW_LATENCY - 1))
+        self.sync += answers.eq(Cat(port.dat_r, answers))
+        self.comb += [
+            If(self.dma.window.valid, port.adr.eq(request), port.we.eq(request[ADDRESS_BITS])),
+            port.dat_w.eq(request[-32:]),
+            self.dma.window.response.eq(answers[-32:]),
+        ]
+
+
+@pytest.mark.parametrize("to_ram", [0, 1])
+@pytest.mark.parametrize("shift", range(4))
+@pytest.mark.parametrize("words", [1, 9])
+def test_a_job_writes_its_words_and_no_others(to_ram, shift, words):
+    rng, in_ram, in_window = random.Random(1), 3, 5
+    ram, window = ([rng.getrandbits(32) for _ in range(WORDS)] for _ in range(2))
+    bench, found = Bench(list(ram), list(window)), []
+
+    def drive():
+        dma = bench.dma
+        yield from dma.ram.write(4 * in_ram)
+        yield from dma.job.write(in_window | words << 14 | shift << 25 | to_ram << 27)
+        for _ in range(words + 7):
+            yield
+            assert (yield dma.busy.status)
+        yield
+        assert not (yield dma.busy.status)
+        for memory in bench.ram, bench.window:
+            for address in range(WORDS):
+                found.append((yield memory[address]))
+
+    run_simulation(bench, drive())
+    source = window[in_window:] if to_ram else ram[in_ram:]
+    target, start = (ram, in_ram) if to_ram else (window, in_window)
+    for i in range(words):
+        target[start + i] = (source[i + 1] << 32 | source[i]) >> 32 - 8 * shift & 0xFFFFFFFF
+    assert found == ram + window

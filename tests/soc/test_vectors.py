@@ -1,0 +1,136 @@
+"""The boards' SoCs at full size, through their consoles."""
+
+import hashlib
+import re
+import struct
+
+import pytest
+
+import boards
+from bike_hdl.core.programs import PROGRAMS
+from bike_hdl.model import kem
+from bike_hdl.params import LEVELS
+from tests import vectors
+from tests.soc.console import ask, board_soc, line, type_in
+
+campaign = pytest.mark.campaign
+
+
+def liboqs_layout(code, sk, pk):
+    supports, sigma = kem.parse_secret_key(code, sk)
+    return struct.pack(f"<{2 * code.d}I", *supports[0], *supports[1]) + sk[:-32] + pk + sigma
+
+
+def keygen(random, pk, sk):
+    return [("keygen", line("keygen", random), {"pk": pk, "sk": sk})]
+
+
+def encaps(pk, m, ct, ss):
+    return [("encaps", line("encaps", pk, m), {"ct": ct, "ss": ss})]
+
+
+def decaps(code, sk, ct, ss):
+    # The key's copy of pk is not read.
+    listed = liboqs_layout(code, sk, bytes(code.polynomial_bytes))
+    return [
+        ("decaps_reference", line("decaps", sk, ct), {"ss": ss}),
+        ("decaps_liboqs", line("decaps", listed, ct), {"ss": ss}),
+    ]
+
+
+def record_steps(level, count=None):
+    steps = []
+    for record in vectors.records(level)[:count]:
+        steps += keygen(record.keygen_random, record.pk, record.sk)
+        steps += encaps(record.pk, record.m, record.ct, record.ss)
+        steps += decaps(LEVELS[level], record.sk, record.ct, record.ss)
+    return steps
+
+
+def edge_steps(level):
+    steps = []
+    for case in vectors.cases(level, "edge.json"):
+
+        def fields(names, case=case):
+            return (bytes.fromhex(case[name]) for name in names.split())
+
+        if case["op"] == "keygen":
+            steps += keygen(*fields("rand pk sk"))
+        elif case["op"] == "encaps":
+            steps += encaps(*fields("pk m ct ss"))
+        else:
+            steps += decaps(LEVELS[level], *fields("sk ct ss"))
+    return steps
+
+
+def check(board, level, steps):
+    """Every result is right, and each program always takes its formula's time."""
+    config, timings = boards.load(board).accelerator(level), {}
+    replies = ask(board_soc(board, level), *(text for _, text, _ in steps))
+    for index, ((program, _, expected), reply) in enumerate(zip(steps, replies, strict=True)):
+        assert {name: reply.hex(name) for name in expected} == expected, f"step {index}"
+        assert reply.timing == timings.setdefault(program, reply.timing), f"step {index}"
+    for program, (core_cycles, _) in timings.items():
+        # The CPU takes a few cycles to write each command.
+        assert 0 <= core_cycles - config.cycles(PROGRAMS[program]) <= 50, program
+
+
+@pytest.mark.parametrize(
+    ("board", "level"),
+    [
+        ("nexys4ddr", 1),
+        pytest.param("arty", 1, marks=campaign),
+        *(
+            pytest.param(b, level, marks=campaign)
+            for b in ("nexys4ddr", "arty")
+            for level in (3, 5)
+        ),
+    ],
+)
+def test_every_record_and_edge_case_passes_in_constant_time(board, level):
+    check(board, level, record_steps(level) + edge_steps(level))
+
+
+@pytest.mark.parametrize(("level", "count"), [(1, 3), (3, 2), (5, 2)])
+def test_the_first_records_pass_on_the_arty(level, count):
+    check("arty", level, record_steps(level, count))
+
+
+@pytest.mark.parametrize(
+    ("board", "core_budget", "budget"), [("nexys4ddr", 45_000, 80_000), ("arty", 140_000, 175_000)]
+)
+def test_the_first_official_record_comes_out_within_the_budgets(board, core_budget, budget):
+    random = bytes.fromhex(
+        "7c9935a0b07694aa0c6d10e4db6b1add2fd81a25ccb148032dcd739936737f2d"
+        "b505d7cfad1b497499323c8686325e4792f267aafa3f87ca60d01cb54f29202a"
+    )
+    m = bytes.fromhex("eb4a7c66ef4eba2ddb38c88d8bc706b1d639002198172a7b1942eca8f6c001ba")
+    key = kem.keygen(LEVELS[1], random)
+    ct, _ = kem.encaps(LEVELS[1], key.pk, m)
+    lines = line("keygen", random), line("encaps", key.pk, m), line("decaps", key.sk, ct)
+    made, sent, received, demo = ask(board_soc(board), *lines, "demo")
+
+    results = made.hex("pk") + made.hex("sk") + sent.hex("ct")
+    assert hashlib.sha256(results).hexdigest() == (
+        "d005aa684178c7fdbff2f2514793a1c99cc1ac716565cc4bc3431d53f90a2784"
+    )
+    assert sent["ss"] == received["ss"]
+    assert sent["ss"] == "C748CC2121532EFEEBA47F446E8393B7202400463BEBDE6E45882ACAB8DDEEC6"
+    assert demo.lines[-1] == "shared secrets match"
+
+    by_hand = map(sum, zip(made.timing, sent.timing, received.timing, strict=True))
+    by_nist = map(int, re.match(r"total: (\d+) core cycles, (\d+) cycles", demo.lines[-2]).groups())
+    for core_cycles, cycles in by_hand, by_nist:
+        assert core_cycles <= core_budget
+        assert core_cycles < cycles <= budget
+
+
+def test_two_whole_lines_pasted_at_three_megabaud_lose_nothing():
+    key = kem.keygen(LEVELS[1], bytes(64))
+    ct, ss = kem.encaps(LEVELS[1], key.pk, bytes(32))
+    text = line("decaps", key.sk_liboqs, ct)
+    assert len(text) > 13_000
+    # The reply to keygen holds both up for the time of 9,000 characters.
+    pasted = f"keygen\r\n{text}\r\n{text}\r\n"
+    _, *replies = type_in(board_soc("arty"), pasted, baud=3_000_000).replies
+    assert [(reply.echo, reply.hex("ss")) for reply in replies] == [(text, ss)] * 2
