@@ -2,11 +2,14 @@
 
 import random
 
+import pytest
 from amaranth.hdl import Fragment, MemoryInstance
 from amaranth.sim import Simulator
 
 from bike_hdl.params import Ring
 from tests.harness import idle, pulse, receive, send, simulate, wait_for
+
+SEEDS = [0, 1, *(pytest.param(seed, marks=pytest.mark.campaign) for seed in range(2, 24))]
 
 
 def label(config):

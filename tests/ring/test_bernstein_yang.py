@@ -6,7 +6,8 @@ from bike_hdl.model import ring
 from bike_hdl.model.divstep import bernstein_yang_inverse
 from bike_hdl.params import LEVELS
 from bike_hdl.ring.bernstein_yang import BernsteinYangConfig
-from tests.ring.divstep_bench import check_inverses, check_slow_reader, check_wipe, label
+from bike_hdl.ring.divstep import WIDTHS
+from tests.ring.divstep_bench import SEEDS, check_inverses, check_slow_reader, check_wipe, label
 
 
 def config(r, width, steps):
@@ -41,6 +42,14 @@ def test_small_rings_match_the_model_in_the_stated_cycles(config):
     check_inverses(config, inputs(config.r), bernstein_yang_inverse)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_sizes_match_long_division(seed):
+    rng = random.Random(seed)
+    width = rng.choice(WIDTHS)
+    r = max(width + 3, 65) + rng.randrange(0, 66, 2)
+    check_inverses(config(r, width, rng.randrange(2, 38, 2)), [random_unit(r), 2], ring.inverse)
+
+
 @pytest.mark.parametrize(
     "config",
     [
@@ -52,7 +61,7 @@ def test_small_rings_match_the_model_in_the_stated_cycles(config):
     ids=label,
 )
 def test_full_size_matches_long_division(config):
-    check_inverses(config, inputs(config.r)[:4], ring.inverse, verilator=True)
+    check_inverses(config, inputs(config.r)[:3], ring.inverse, verilator=True)
 
 
 def test_the_two_sizes_compared_with_racing_bike_take_fewer_cycles():

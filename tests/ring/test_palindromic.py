@@ -5,8 +5,9 @@ import pytest
 from bike_hdl.model import ring
 from bike_hdl.model.divstep import palindromic_inverse
 from bike_hdl.params import LEVELS
+from bike_hdl.ring.divstep import WIDTHS
 from bike_hdl.ring.palindromic import PalindromicConfig, start_value
-from tests.ring.divstep_bench import check_inverses, check_slow_reader, check_wipe, label
+from tests.ring.divstep_bench import SEEDS, check_inverses, check_slow_reader, check_wipe, label
 
 
 def config(r, width, steps):
@@ -44,6 +45,14 @@ SMALL = [
 @pytest.mark.parametrize("config", SMALL, ids=label)
 def test_small_rings_match_the_model_in_the_stated_cycles(config):
     check_inverses(config, inputs(config.r), palindromic_inverse)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_sizes_match_long_division(seed):
+    rng = random.Random(seed)
+    r = rng.choice([67, 83, 101, 107, 131, 139, 149, 163, 173, 179, 181, 197, 211, 227, 269, 317])
+    size = rng.choice(WIDTHS), rng.randrange(2, 38, 2)
+    check_inverses(config(r, *size), random_units(r, 2), ring.inverse)
 
 
 @pytest.mark.parametrize(
