@@ -11,7 +11,15 @@ from .cache import cached
 from .programs import find, run
 from .verilog import to_verilog
 
-SYNTHESIS = "synth_xilinx -flatten -abc9 -arch xc7 -nosrl -nowidelut"
+# Yosys prices a six-input LUT at 5/3 of a five-input one, hoping that small ones get paired, and
+# so splits most of the six-input functions that these units are built from. Here all cost the same.
+_MAPPING = "+read_lut,equal.lut;&sweep;&synch2;&if,{W},-C,16,-F,3,-A,3;&mfs"
+SYNTHESIS_FILES = {"equal.lut": "".join(f"{inputs} 1{' 400' * inputs}\n" for inputs in range(1, 7))}
+"""What `SYNTHESIS` reads from the folder that it runs in."""
+SYNTHESIS = (
+    f'scratchpad -set abc9.script "{_MAPPING}"; '
+    "synth_xilinx -flatten -abc9 -arch xc7 -nosrl -nowidelut"
+)
 
 # Distributed RAM, shift registers and inverters occupy LUTs as well.
 _LUTS_PER_CELL = {
@@ -41,6 +49,7 @@ class Area:
 
 def count_cells(files: Mapping[str, str], *, top: str) -> dict[str, int]:
     """Synthesises the .v files among `files`, given as text, and counts the cells by type."""
+    files = {**files, **SYNTHESIS_FILES}
     design = " ".join(name for name in files if name.endswith(".v"))
     script = f"read_verilog {design}; {SYNTHESIS} -noiopad -top {top}; tee -o stat.json stat -json"
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from bike_hdl.tools.cache import cached
 from bike_hdl.tools.programs import find, run
-from bike_hdl.tools.yosys import SYNTHESIS, Area
+from bike_hdl.tools.yosys import SYNTHESIS, SYNTHESIS_FILES, Area
 
 from .design import BuildError, Design
 from .progress import follow, say
@@ -32,6 +32,7 @@ def libraries() -> dict[str, str]:
     """The files that the scripts read besides the design's."""
     rams = (data_folder() / "xilinx/brams_xc4v.txt").read_text()
     return {
+        **SYNTHESIS_FILES,
         # nextpnr times RAMB18 but not RAMB36, so the latter is priced out.
         "ramb18.txt": rams.replace("cost 257;", "cost 9999;"),
         "lut6_2.map": Path(__file__).with_name("lut6_2.v").read_text(),
