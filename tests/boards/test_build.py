@@ -1,0 +1,117 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import boards
+from soc import build, hardware
+from soc.clocking import nearest_clock
+from soc.flow.report import exclusive
+from soc.oscillator import RINGS
+from tests.flow.designs import put_on_path
+
+# The clock, the reset, the FPGA's tx and rx, and the first three LEDs.
+PINS = {
+    "nexys4ddr": "E3 C12 D4 C4 H17 K15 J13",
+    "arty": "E3 C2 D10 A9 H5 J5 T9",
+    "arty-100": "E3 C2 D10 A9 H5 J5 T9",
+}
+PORTS = "clk100 cpu_reset serial_tx serial_rx user_led0 user_led1 user_led2"
+
+
+def pll_hz(verilog):
+    names = "CLKFBOUT_MULT", "DIVCLK_DIVIDE", "CLKOUT0_DIVIDE"
+    factor, first, second = (int(re.search(rf"{n} +\(\d+'d(\d+)", verilog)[1]) for n in names)
+    return round(100e6 * factor / first / second)
+
+
+@pytest.mark.parametrize("name", boards.NAMES)
+def test_a_board_agrees_with_its_platform(name):
+    board = boards.load(name)
+    assert board.name == name
+    assert board.part.replace("-", "").lower() == board.platform().device.replace("-", "").lower()
+    assert hardware.clock_for(board, board.clock_hz) == board.clock_hz >= 100e6
+
+
+@pytest.mark.parametrize(("name", "level"), [*((n, 1) for n in PINS), ("arty", 3), ("arty", 5)])
+def test_every_board_elaborates_into_both_flows_files(name, level, tmp_path):
+    (tmp_path / f"{name}.bit").write_text("an earlier build")
+    arguments = ["--board", name, "--level", str(level), "--no-run", "--output", str(tmp_path)]
+    assert build.main(arguments) == 0
+    assert (tmp_path / f"{name}.bit").read_text() == "an earlier build"
+    files = {path.name: path.read_text() for path in (tmp_path / "gateware").iterdir()}
+
+    pins = re.findall(r"PACKAGE_PIN (\w+) \[get_ports (\w+)\]", files["pins.xdc"])
+    assert sorted(pins) == sorted(zip(PINS[name].split(), PORTS.split(), strict=True))
+    assert files["pins.xdc"].count("IOSTANDARD LVCMOS33") == len(pins)
+    assert "create_clock -period 10.000 [get_ports clk100]" in files["pins.xdc"]
+
+    sources = {file for file in files if file.endswith(".v")}
+    assert set(re.findall(r"\w+\.v\b", files["vivado.tcl"])) == sources
+    assert set(re.findall(r"read_verilog (?:-lib )?(\S+)", files["bike_soc.ys"])) == sources
+    assert f"-part {boards.load(name).part}" in files["vivado.tcl"]
+    assert pll_hz(files["bike_soc.v"]) == boards.load(name).clock_hz
+    for cell in (cell for ring in RINGS for cell in ring):
+        assert f") {cell} (" in files["bike_soc.v"]
+        assert f"{cell}/O" in files["loops.xdc"]
+
+    rom = b"".join(bytes.fromhex(word)[::-1] for word in files["bike_soc_rom.init"].split())
+    assert f" on {name}.".encode() in rom
+
+
+def test_the_board_in_the_manual_builds_at_an_odd_clock():
+    manual = (Path(__file__).parents[2] / "docs/boards.md").read_text()
+    module = {"__name__": "boards.basys3", "__package__": "boards"}
+    exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], module)
+    board = module["BOARD"]
+    design = hardware.design(board, board.accelerator(1), clock_hz=111.1e6)
+    assert "PACKAGE_PIN W5 [get_ports clk100]" in design.constraints
+    assert pll_hz(design.files["bike_soc.v"]) == design.clock_hz == 111_111_111
+
+
+def test_the_pll_comes_close_to_any_clock():
+    for mhz in range(10, 401, 7):
+        assert nearest_clock(100e6, mhz * 1e6) == pytest.approx(mhz * 1e6, rel=0.01)
+    for mhz in 48, 100, 105, 110, 120, 125:
+        assert nearest_clock(100e6, mhz * 1e6) == mhz * 10**6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--baud 3000001", "from 300 to 3000000, not 3000001"),
+        ("--baud 0", "from 300 to 3000000, not 0"),
+        ("--baud 3000000 --clock 40", "needs a clock of 48 MHz"),
+        ("--clock 0", "from 10 to 400 MHz, not 0"),
+        ("--clock nan", "from 10 to 400 MHz, not nan"),
+        ("--clock 100000000", "from 10 to 400 MHz"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_lost(arguments, cause, tmp_path, capsys):
+    (tmp_path / "arty.bit").touch()
+    assert build.main(["--board", "Arty", "--output", str(tmp_path), *arguments.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["arty.bit"]
+
+
+def test_two_builds_do_not_share_a_folder(tmp_path, capsys):
+    with exclusive(tmp_path):
+        assert build.main(["--board", "arty", "--output", str(tmp_path)]) == 1
+    assert "another build is using" in capsys.readouterr().err
+
+
+def test_load_hands_the_bitstream_to_openfpgaloader(tmp_path, monkeypatch, capfd):
+    arguments = ["--board", "arty", "--no-run", "--load", "--output", str(tmp_path)]
+    monkeypatch.setenv("PATH", "")
+    assert build.main(arguments) == 1
+    assert "needs openFPGALoader" in capfd.readouterr().err
+
+    put_on_path(monkeypatch, tmp_path / "bin", openFPGALoader='echo "$*"; exit $STATUS')
+    assert build.main(arguments) == 1
+    assert "build it first" in capfd.readouterr().err
+
+    (tmp_path / "arty.bit").touch()
+    for status in 0, 1:
+        monkeypatch.setenv("STATUS", str(status))
+        assert build.main(arguments) == status
+        assert capfd.readouterr().out == f"--board arty_a7_35t {tmp_path}/arty.bit\n"
