@@ -1,7 +1,8 @@
 """Generates the register reference: `python -m bike_hdl.core.reference > docs/registers.md`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
+from typing import Any
 
 from ..params import SECRET_BYTES
 from . import registers
@@ -46,7 +47,7 @@ def _window() -> Iterator[str]:
         "32-bit words. The offsets are the same for every code. An access to an unmapped address, "
         "or any access while `busy`, fails: it writes nothing and reads zero."
     )
-    regions = [
+    regions: list[tuple[Mapping[Any, int], str]] = [
         (registers.SLOT_OFFSETS, "A polynomial of ceil(r / 8) bytes"),
         (registers.SUPPORT_OFFSETS, "d positions, one per word"),
         (registers.CELL_OFFSETS, f"{SECRET_BYTES} bytes"),

@@ -25,7 +25,27 @@ void bike_write_window(uint32_t offset, uint32_t value)
     on_access(1, 1, offset, value);
 }
 
+#ifdef RAW_NOISE /* Then the SoC's random.c makes the random bytes. */
+
+#include "noise.h"
+
+noise_health noise_check(void)
+{
+    uint8_t nothing;
+    return on_random(&nothing, 0) == BIKE_OK ? NOISE_HEALTHY : NOISE_STUCK;
+}
+
+bool noise_read(uint32_t *words, size_t count)
+{
+    on_random((uint8_t *)words, 4 * count);
+    return true;
+}
+
+#else
+
 bike_status bike_random_bytes(uint8_t *out, size_t length)
 {
     return on_random(out, length);
 }
+
+#endif
