@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from itertools import pairwise
 
 from ..params import Code
 from ..ring.engine_config import EngineConfig
@@ -10,6 +9,8 @@ from .threshold import ThresholdRule, threshold_latency
 
 WRITE_BACK_LATENCY = 2
 """From the engine's result until the decoder's word."""
+
+_TURNAROUND = WRITE_BACK_LATENCY + 3
 
 
 class Candidates(Enum):
@@ -99,23 +100,31 @@ class DecoderConfig:
                     )
         return steps
 
+    def blocks_next(self, step: Step) -> bool:
+        """Whether the next step must wait for this one's results."""
+        if step.counts and step.publishes and step.support == self.blocks - 1:
+            return False
+        # Otherwise it follows at once, if the decoder has time to turn from one to the other.
+        gap = min(self.engine.first_result(block) for block in range(self.blocks))
+        return step.counts != step.publishes or gap - self.engine.latency < _TURNAROUND
+
     @property
-    def threshold_wait(self) -> int:
-        """Cycles from a syndrome's last word until counting may start. Positive only where the
-        engine is quicker to its first counter than the threshold is."""
-        return max(1, threshold_latency(self.engine.ring) + 2 - self.engine.latency)
+    def pause(self) -> int:
+        """From a step's last result until a step that waits for it starts. Usually -1."""
+        engine = self.engine
+        lead = min(engine.first_result(block) for block in range(self.blocks))
+        tail = max(engine.load_tail(step.support) for step in self.steps())
+        threshold = WRITE_BACK_LATENCY + threshold_latency(engine.ring) + 2
+        return max(-1, tail - lead, threshold - lead)
 
     def cycles(self) -> int:
         """From `start` until the estimate's last word, the operand being stored already."""
-        engine, steps = self.engine, self.steps()
+        engine, steps, pause = self.engine, self.steps(), self.pause
         total = 1 + engine.staging_cycles
-        for step, _ in pairwise(steps):
-            pause = self.threshold_wait
-            if step.counts != step.publishes:
-                pause = max(pause, engine.load_tail(step.support))
-            rested = engine.last_round(step.support) + engine.period(engine.segment_lengths[-1])
-            staged = engine.last_round(step.support) + 1 + engine.staging_cycles
-            total += max(engine.cycles(step.support) + WRITE_BACK_LATENCY + pause, rested, staged)
+        for step in steps[:-1]:
+            next_round = max(engine.period(engine.segment_lengths[-1]), 1 + engine.staging_cycles)
+            drained = engine.cycles(step.support) + pause if self.blocks_next(step) else 0
+            total += max(engine.last_round(step.support) + next_round, drained)
         return total + engine.cycles(steps[-1].support) + WRITE_BACK_LATENCY
 
     def wipe_cycles(self) -> int:

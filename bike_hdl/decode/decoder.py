@@ -21,13 +21,13 @@ def _cap(config: DecoderConfig) -> int:
 
 
 def _step_layout(config: DecoderConfig) -> data.StructLayout:
-    flags = "counts", "fresh", "publishes", "black", "gray", "adaptive", "final"
+    flags = "counts", "fresh", "publishes", "black", "gray", "adaptive", "blocks_next", "final"
     return data.StructLayout({**dict.fromkeys(flags, 1), "threshold": range(_cap(config) + 1)})
 
 
 class _Steps(wiring.Component):
-    """Hands the engine its jobs ahead of time, and lets each start once the last one is written
-    back. `step` describes the job whose results are due."""
+    """Hands the engine its jobs ahead of time, and holds back those that need the one before.
+    `step` describes the job whose results are due, and `stepped` pulses when it is new."""
 
     def __init__(self, config: DecoderConfig) -> None:
         self.config = config
@@ -36,7 +36,9 @@ class _Steps(wiring.Component):
                 "start": In(1),
                 "job": Out(stream.Signature(job_layout(config.engine))),
                 "started": In(1),
+                "finishing": In(1),
                 "written": In(1),
+                "stepped": Out(1),
                 "hold": Out(1),
                 "busy": Out(1),
                 "step": Out(_step_layout(config)),
@@ -62,6 +64,7 @@ class _Steps(wiring.Component):
                 "black": step.rule.candidates is Candidates.BLACK,
                 "gray": step.rule.candidates is Candidates.GRAY,
                 "adaptive": step.rule.threshold is None,
+                "blocks_next": config.blocks_next(step),
                 "final": step is steps[-1],
                 "threshold": min(step.rule.threshold or 0, _cap(config)),
             }
@@ -76,18 +79,29 @@ class _Steps(wiring.Component):
         m.d.sync += self.job.payload.eq(table(self.job.payload, jobs, issued))
         with m.If(self.start):
             m.d.sync += [self.job.valid.eq(1), self.busy.eq(1)]
+        blocking = Signal()
         with m.If(self.job.valid & self.job.ready):
             m.d.sync += issued.eq(issued + 1)
+            m.d.sync += blocking.eq(Array(map(config.blocks_next, steps))[issued])
             with m.If(issued == len(steps) - 1):
                 m.d.sync += [issued.eq(0), self.job.valid.eq(0)]
 
-        with m.If(delayed_strobe(m, self.written, config.threshold_wait - 1)):
+        release = self.finishing & self.step.blocks_next
+        if config.pause >= 0:
+            countdown = Signal(range(config.pause + 2))
+            m.d.sync += countdown.eq(Mux(release, config.pause + 1, countdown - (countdown != 0)))
+            release = countdown == 1
+        with m.If(release):
             m.d.sync += self.hold.eq(0)
-        with m.If(self.started & self.busy):
-            m.d.sync += [self.hold.eq(1), running.eq(running + 1)]
-            m.d.sync += self.step.eq(table(self.step, descriptions, running))
+        with m.If(self.started):
+            m.d.sync += self.hold.eq(blocking)
+
+        m.d.sync += self.stepped.eq(0)
         with m.If(self.written & self.step.final):
             m.d.sync += [self.busy.eq(0), running.eq(0)]
+        with m.Elif(self.written | self.start):
+            m.d.sync += [running.eq(running + 1), self.stepped.eq(1)]
+            m.d.sync += self.step.eq(table(self.step, descriptions, running))
         return m
 
 
@@ -138,6 +152,7 @@ class Decoder(wiring.Component):
         m.d.comb += [
             steps.start.eq(self.start),
             steps.started.eq(engine.started),
+            steps.finishing.eq(engine.finishing),
             steps.written.eq(written),
             engine.hold.eq(steps.hold),
             self.busy.eq(steps.busy),
@@ -160,7 +175,7 @@ class Decoder(wiring.Component):
 
         m.submodules.weigher = weigher = ThresholdUnit(ring, config.threshold, _cap(config))
         weighing = ~step.counts & step.publishes
-        m.d.sync += weigher.clear.eq(later(engine.started, 1) & weighing | self.wipe)
+        m.d.sync += weigher.clear.eq(steps.stepped & weighing | self.wipe)
         m.d.sync += weigher.i.valid.eq(due & weighing & ~self.wipe)
         m.d.comb += weigher.i.payload.eq(word)
         threshold = Mux(step.adaptive, weigher.threshold, step.threshold)

@@ -17,7 +17,10 @@ from .threshold import ThresholdRule
 
 @dataclass(frozen=True, kw_only=True)
 class BitFlipConfig:
-    """A decoder for `blocks` circulant blocks of `weight` ones per column."""
+    """A decoder for `blocks` circulant blocks of `weight` ones per column.
+
+    Of its `lanes`, it leaves out those that would not shorten a product by a round.
+    """
 
     ring: Ring
     blocks: int
@@ -45,10 +48,13 @@ class BitFlipConfig:
 
     @property
     def decoder(self) -> DecoderConfig:
+        if not 1 <= self.lanes <= self.weight:
+            raise ValueError(f"Lanes must be from 1 to {self.weight}, not {self.lanes}")
+        rounds = -(-self.weight // self.lanes)
         # The syndrome is given, so the list that multiplies it first is the polynomial 1.
         engine = EngineConfig(
             ring=self.ring,
-            lanes=self.lanes,
+            lanes=-(-self.weight // rounds),
             weights=(*[self.weight] * self.blocks, 1),
             counted_weight=self.weight,
             buffers=2,

@@ -25,11 +25,12 @@ class EnginePort(wiring.Signature):
         Sums the rotations of one buffer by each position k of one list: by x^k, or with
         `mirror` by x^-k. It is taken while the job before still runs.
     hold : Out(1)
-        Keeps the next job from starting. `loading` does so too.
+        Keeps the next job from starting. A job may start once its operand's last word is no
+        more than three cycles away, even while `loading`.
     started : In(1)
         Pulses in the cycle after a job started.
-    upcoming : In(1)
-        High `LEAD` cycles before each result word.
+    upcoming, finishing : In(1)
+        High `LEAD` cycles before each result word, and before the last.
     result : In(always-ready stream)
         The sums, bit-sliced, lowest word first, in bursts. Plane 0 is the product.
         Bits from x^r up are zero.
@@ -46,6 +47,7 @@ class EnginePort(wiring.Signature):
                 "hold": Out(1),
                 "started": In(1),
                 "upcoming": In(1),
+                "finishing": In(1),
                 "result": In(stream.Signature(result, always_ready=True)),
             }
         )
@@ -87,7 +89,7 @@ class LaneEngine(wiring.Component):
         m.d.comb += [
             loader.wipe.eq(self.wipe),
             scheduler.wipe.eq(self.wipe),
-            scheduler.hold.eq(port.hold | loader.busy),
+            scheduler.hold.eq(port.hold),
             port.loading.eq(loader.busy),
             port.started.eq(scheduler.started),
         ]
@@ -121,6 +123,7 @@ class LaneEngine(wiring.Component):
         m.d.comb += [
             port.result.payload.planes.eq(sums),
             port.result.payload.last.eq(beats[0].closes),
+            port.finishing.eq(beats[LEAD].closes),
         ]
         for strobe, beat in (port.result.valid, beats[1]), (port.upcoming, beats[LEAD + 1]):
             m.d.sync += strobe.eq(beat.valid & beat.last_round & ~self.wipe)

@@ -124,6 +124,10 @@ class EngineConfig:
         periods = [self.period(length) for length in self.segment_lengths]
         return self.rounds(support) * sum(periods) - periods[-1]
 
+    def first_result(self, support: int) -> int:
+        """From a job's start until its first result word."""
+        return (self.rounds(support) - 1) * self.period(self.segment_words) + self.latency
+
     def cycles(self, support: int) -> int:
         """From a job's start until its last result word."""
         return self.last_round(support) + self.latency + self.segment_lengths[-1] - 1
@@ -135,9 +139,7 @@ class EngineConfig:
         """
         idle = 0
         if support is not None:
-            lengths = self.segment_lengths
-            first = (self.rounds(support) - 1) * self.period(lengths[0]) + self.latency
-            idle = self.cycles(support) - first + 1 - self.ring.words
+            idle = self.cycles(support) - self.first_result(support) + 1 - self.ring.words
         return 1 + max(0, self.segment_words - idle)
 
     def wipe_cycles(self) -> int:
