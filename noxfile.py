@@ -1,5 +1,6 @@
 """The sessions behind `./run SESSION [ARGUMENTS]`. All of them run in `.venv`."""
 
+import logging
 import subprocess
 import sys
 
@@ -10,6 +11,8 @@ from bike_hdl.tools.programs import ToolError
 from soc.flow.install import provide
 
 nox.options.default_venv_backend = "none"
+# nox looks for uv even then, and its notice reads like a fault.
+logging.getLogger("nox").addFilter(lambda record: record.msg != "uv binary not found.")
 
 
 def _provide(session: nox.Session, *programs: str) -> None:
