@@ -1,6 +1,17 @@
 """The accelerator: registers and a memory window in front of two pipes that share one memory."""
 
-from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
+from amaranth import (
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    DomainRenamer,
+    Module,
+    Mux,
+    ResetInserter,
+    ResetSignal,
+    Signal,
+    Value,
+)
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -65,18 +76,34 @@ class Accelerator(wiring.Component):
         )
 
     def elaborate(self, platform: None) -> Module:
-        m = Module()
-        config, code = self.config, self.config.code
+        # A wipe does all that a reset would, so the reset only asks for one and has a single load.
+        outer, m = Module(), Module()
+        outer.domains.unreset = unreset = ClockDomain(reset_less=True, local=True)
+        outer.submodules.core = DomainRenamer("unreset")(m)
+        control = Signal(32)
+        outer.d.comb += unreset.clk.eq(ClockSignal())
+        outer.d.comb += control.eq(Mux(self.control.valid, self.control.payload, 0))
+        with outer.If(ResetSignal(allow_reset_less=True)):
+            outer.d.comb += _unpack(registers.CONTROL, control).forget.eq(1)
+        self._build(m, _unpack(registers.CONTROL, delayed_strobe(m, control)))
+        return outer
 
-        control = delayed_strobe(m, Mux(self.control.valid, self.control.payload, 0))
-        control = _unpack(registers.CONTROL, control)
+    def _build(self, m: Module, control: data.View) -> None:
+        config, code = self.config, self.config.code
         wipe_left = Signal(range(config.wipe_cycles()), init=config.wipe_cycles() - 1)
         wiping = Signal(init=1)
         with m.If(control.wipe | control.forget):
             m.d.sync += [wipe_left.eq(wipe_left.init), wiping.eq(1)]
         with m.Elif(wiping):
             m.d.sync += [wipe_left.eq(wipe_left - 1), wiping.eq(wipe_left != 0)]
-        wipe = delayed_strobe(m, wiping)
+
+        def wipe_copy() -> Signal:
+            """Each copy holds itself, which keeps synthesis from merging them into one long net."""
+            copy = Signal(name="wipe")
+            m.d.sync += copy.eq(wiping | copy & control.wipe)
+            return copy
+
+        wipe = wipe_copy()
 
         dispatcher = Dispatcher(config.commands())
         m.submodules.dispatcher = dispatcher = ResetInserter(wipe)(dispatcher)
@@ -103,7 +130,8 @@ class Accelerator(wiring.Component):
         working = dispatcher.busy
         busy = working | wiping | wipe | sequencer.busy
         m.d.comb += [
-            *(unit.wipe.eq(wipe) for unit in (ring, hasher, memory, window)),
+            window.wipe.eq(wipe),
+            *(port.eq(wipe_copy()) for port in (memory.wipe, *ring.wipe, *hasher.wipe)),
             memory.ring_banks.eq(dispatcher.ring_banks),
             memory.hash.address.eq(Mux(working, hasher.read.address, window.address)),
             memory.slot_write.eq(Mux(working, writer.o, window.slot_write)),
@@ -186,4 +214,3 @@ class Accelerator(wiring.Component):
             self.irq.eq(sequencer.done),
             self.quiet.eq(recently_active == 0),
         ]
-        return m

@@ -28,6 +28,8 @@ class HashPipe(wiring.Component):
         Reads the key's lists, for MARK.
     bad_key : Out(1)
         Stays high until a wipe. When it rises depends on the key.
+    wipe : In(3)
+        One signal three times over, so that each unit can be placed near its own copy.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -42,19 +44,24 @@ class HashPipe(wiring.Component):
                 "row": Out(row_layout(code)),
                 "position": In(code.r.bit_length()),
                 "bad_key": Out(1),
-                "wipe": In(1),
+                "wipe": In(3),
             }
         )
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
-        code, command, wipe = self.config.code, self.pipe.command, self.wipe
+        code, command = self.config.code, self.pipe.command
+        wipe, wipe_sponge, wipe_sampler = self.wipe
         # A scan leaves its reader wherever the key led it, so every command gets a fresh one.
         m.submodules.reader = reader = ResetInserter(wipe | self.pipe.done)(Reader(code))
         m.submodules.sponge = sponge = Sponge()
         m.submodules.sampler = sampler = Sampler(code)
         wiring.connect(m, reader.memory, wiring.flipped(self.read))
-        m.d.comb += [sponge.wipe.eq(wipe), sampler.wipe.eq(wipe), reader.o.ready.eq(1)]
+        m.d.comb += [
+            sponge.wipe.eq(wipe_sponge),
+            sampler.wipe.eq(wipe_sampler),
+            reader.o.ready.eq(1),
+        ]
 
         flags: dict[tuple[Op, ...], Signal] = {}
 

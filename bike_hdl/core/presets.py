@@ -6,19 +6,23 @@ from .config import CoreConfig
 
 # Lanes, then the inverter's width and steps.
 _SIZES = {
-    ("large", 1): (36, 64, 64),
+    ("large", 1): (36, 64, 128),
     ("large", 3): (26, 64, 64),
-    ("large", 5): (20, 64, 64),
-    ("compact", 1): (9, 32, 32),
-    ("compact", 3): (4, 32, 32),
-    ("compact", 5): (2, 32, 32),
+    ("large", 5): (20, 64, 80),
+    ("compact", 1): (12, 32, 64),
+    ("compact", 3): (5, 32, 64),
 }
 
 
 def preset(size: str, level: int) -> CoreConfig:
-    """ "large" fits an Artix-7 100T beside the CPU, and "compact" a 35T."""
+    """The "large" accelerator fits an Artix-7 100T beside the CPU, the "compact" one a 35T."""
+    if (size, level) == ("compact", 5):
+        raise ValueError(
+            "level 5 does not fit an Artix-7 35T: with a single lane the SoC needs about 58 of its "
+            "50 block RAMs. Use arty-100 or nexys4ddr"
+        )
     if (size, level) not in _SIZES:
-        raise ValueError(f"There is no {size} accelerator for level {level}")
+        raise ValueError(f"there is no {size!r} accelerator for level {level}")
     lanes, width, steps = _SIZES[size, level]
     code = LEVELS[level]
     inverter = PalindromicConfig(r=code.r, width=width, steps=steps)

@@ -16,7 +16,10 @@ from .transfer import Reader, WritePort, slot_part
 
 
 class RingPipe(wiring.Component):
-    """The lane engine, the inverter and the decoder, between the memory's reader and writer."""
+    """The lane engine, the inverter and the decoder, between the memory's reader and writer.
+
+    `wipe` is one signal four times over, so that each unit can be placed near its own copy.
+    """
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
@@ -26,15 +29,16 @@ class RingPipe(wiring.Component):
                 "read": Out(ReadPort(config.code)),
                 "write": Out(WritePort()),
                 "position": In(position_signature(config.engine)),
-                "wipe": In(1),
+                "wipe": In(4),
             }
         )
 
     def elaborate(self, platform: None) -> Module:
         m = Module()
         config, code, command = self.config, self.config.code, self.pipe.command
+        wipe, wipe_engine, wipe_inverter, wipe_decoder = self.wipe
         m.submodules.engine = engine = LaneEngine(config.engine)
-        m.submodules.reader = reader = ResetInserter(self.wipe)(Reader(code))
+        m.submodules.reader = reader = ResetInserter(wipe)(Reader(code))
         wiring.connect(m, reader.memory, wiring.flipped(self.read))
         wiring.connect(m, wiring.flipped(self.position), engine.position)
         port, fetched = engine.port, reader.o.payload
@@ -55,7 +59,7 @@ class RingPipe(wiring.Component):
         slot = Mux(multiplying, command.target, command.source)
         padding = Signal(8 * code.polynomial_bytes - code.r)
         m.d.comb += [
-            engine.wipe.eq(self.wipe),
+            engine.wipe.eq(wipe_engine),
             reader.part.valid.eq(start & reads | again),
             reader.part.payload.eq(slot_part(slot, top_only=start & loading)),
             reader.pace.eq(~multiplying | port.upcoming),
@@ -76,7 +80,7 @@ class RingPipe(wiring.Component):
         if config.inverter is not None:
             m.submodules.inverter = inverter = config.inverter.build()
             m.d.comb += [
-                inverter.wipe.eq(self.wipe),
+                inverter.wipe.eq(wipe_inverter),
                 inverter.i.valid.eq(inverting & reader.o.valid),
                 inverter.i.payload.eq(fetched.word),
                 reader.o.ready.eq(~inverting | inverter.i.ready),
@@ -85,7 +89,7 @@ class RingPipe(wiring.Component):
             m.submodules.decoder = decoder = Decoder(config.decoder)
             client = decoder.engine
             m.d.comb += [
-                decoder.wipe.eq(self.wipe),
+                decoder.wipe.eq(wipe_decoder),
                 decoder.start.eq(start & decoding),
                 client.job.ready.eq(port.job.ready),
                 client.started.eq(port.started),
@@ -114,7 +118,7 @@ class RingPipe(wiring.Component):
         written = self.write.filled & ~(decoding & first_half)
         m.d.sync += self.pipe.done.eq(written | loading & all_read & ~port.loading)
 
-        with m.If(self.pipe.done | self.wipe):
+        with m.If(self.pipe.done | wipe):
             flags = *doing, self.pipe.done, self.write.valid, start, again, padding, all_read
             m.d.sync += [flag.eq(0) for flag in flags]
         return m
