@@ -10,11 +10,15 @@ from bike_hdl.tools.cache import cached
 from bike_hdl.tools.verilog import to_verilog
 
 
+def source_file(name: str, text: str) -> str:
+    """The path of a file with this text. LiteX takes sources only as paths."""
+    folder = cached("sources", [name, text], lambda folder: (folder / name).write_text(text))
+    return str(folder / name)
+
+
 def instantiate(
     platform: Any, component: wiring.Component, name: str, ports: Mapping[str, Any]
 ) -> Instance:
     """Adds the component's Verilog to the platform. `ports` are named as Migen does: i_x, o_y."""
-    text, file = to_verilog(component, name), f"{name}.v"
-    folder = cached("sources", [file, text], lambda folder: (folder / file).write_text(text))
-    platform.add_source(str(folder / file))
+    platform.add_source(source_file(f"{name}.v", to_verilog(component, name)))
     return Instance(name, **ports)

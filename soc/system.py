@@ -2,17 +2,16 @@
 
 from typing import Any, ClassVar
 
-from litex.gen import LiteXModule
 from litex.soc.integration.soc import SoCRegion
 from litex.soc.integration.soc_core import SoCCore
-from litex.soc.interconnect import wishbone
-from migen import READ_FIRST, Cat, If, Memory, Signal
+from migen import Signal
 
 from bike_hdl.core.config import CoreConfig
 from bike_hdl.core.registers import WINDOW_BYTES
 from bike_hdl.params import Code
 
 from .accelerator import AcceleratorPeripheral
+from .cpu import InstructionPort, cpu_source
 from .dma import WindowDMA
 from .peripherals import Entropy, Indicators, Leds, Noise, Timer
 from .uart import ConsoleUART
@@ -27,19 +26,6 @@ def ram_bytes(code: Code) -> int:
     """Room for the console's longest arguments, rounded up to a power of two."""
     needed = code.liboqs_key_bytes + code.ciphertext_bytes + _STACK_AND_STATE_BYTES
     return 1 << (needed - 1).bit_length()
-
-
-class InstructionPort(LiteXModule):
-    """Fills the CPU's cache lines from the ROM's second port, a word per cycle."""
-
-    def __init__(self, rom: Memory, bus: wishbone.Interface) -> None:
-        port = rom.get_port(mode=READ_FIRST)
-        self.specials += port
-        # The CPU always fetches a whole line, from its first word.
-        word = Signal(3)
-        fetching = bus.cyc & bus.stb & ~(bus.ack & (word == 0))
-        self.comb += [port.adr.eq(Cat(word, bus.adr[len(word) :])), bus.dat_r.eq(port.dat_r)]
-        self.sync += [bus.ack.eq(fetching), If(fetching, word.eq(word + 1))]
 
 
 class BikeSoC(SoCCore):
@@ -76,7 +62,6 @@ class BikeSoC(SoCCore):
             platform,
             clock_hz,
             cpu_type="vexriscv",
-            # Smaller variants shift one bit per cycle, which is slow and depends on the data.
             cpu_variant="standard",
             integrated_rom_size=ROM_BYTES,
             integrated_rom_init=[0] * (ROM_BYTES // 4),
@@ -89,7 +74,8 @@ class BikeSoC(SoCCore):
         self.board_name, self.core_config, self.clock_hz = board_name, config, int(clock_hz)
         self.crg, self.serial, self.noise = crg, serial, noise
 
-        # The data bus then needs no arbiter, and nothing in RAM can be executed.
+        self.cpu.use_external_variant(cpu_source())
+        # With a port for instructions, the data bus needs no arbiter, and RAM cannot be run.
         del self.bus.masters["cpu_bus0"]
         self.fetch = InstructionPort(self.rom.mem, self.cpu.ibus)
 
