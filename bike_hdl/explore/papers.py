@@ -187,7 +187,7 @@ INVERTER_POINTS = (
 
 DISAGREEMENTS = {
     "multiplier": (
-        "The times in section 5.5.2 are below equation 4.12, by 3% to 27%. At depth 1 they are "
+        "The times in section 5.5.2 are below equation 4.12, by 3% to 28%. At depth 1 they are "
         "even below its term for the Comba multipliers alone: 3,857 against 4,489 cycles at "
         "r = 8,467.",
         "The text of equation 4.12 counts 2^depth Comba multipliers. Section 5.5.1 and equation "
@@ -199,8 +199,8 @@ DISAGREEMENTS = {
         "corresponds to the equation, and `load_cycles() + cycles()` to the table.",
     ),
     "inverter": (
-        "Equation 4.10 inherits both gaps, in opposite directions. Tables 5.10 and 5.11 are "
-        "within about 2% of it, or of the rounding of their two digits.",
+        "Tables 5.10 and 5.11 agree with equation 4.10 to about 2%, or to their rounding. So they "
+        "bear out equation 4.12 rather than the shorter times of section 5.5.2.",
     ),
 }
 """Where a formula and the published figures differ, by unit."""

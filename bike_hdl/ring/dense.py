@@ -71,8 +71,8 @@ class DenseConfig:
 
     def load_cycles(self) -> int:
         """From the first word in to the last one, both included, when nothing stalls."""
-        port_words_to_last = (self.port_ring.words - 1) * max(self.port_ring.width // self.width, 1)
-        return port_words_to_last + 1
+        cycles_per_word = max(self.port_ring.width // self.width, 1)
+        return (self.port_ring.words - 1) * cycles_per_word + 1
 
     def cycles(self) -> int:
         """From the first word in to the last word out, both included, when nothing stalls."""

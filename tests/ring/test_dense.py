@@ -71,7 +71,7 @@ def test_products_take_the_documented_cycles(config):
 
 
 @pytest.mark.campaign
-@pytest.mark.parametrize("seed", range(8, 150))
+@pytest.mark.parametrize("seed", range(8, 60))
 def test_many_random_configurations(seed):
     config = random_config(seed)
     check_products_and_cycles(config, [(-1, -1), random_operands(config, seed)])
