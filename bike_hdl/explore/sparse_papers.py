@@ -1,8 +1,14 @@
-"""What the papers give for the sparse multiplier and the bit-flipping decoder. All is quoted."""
+"""What the papers give for the sparse multiplier, Euclidean inversion and the decoder: all quoted."""
 
 from ..decode.ledacrypt import LedaCode
 
-RACING_BIKE = 'Richter-Brockmann, Chen, Ghosh and Güneysu, "Racing BIKE"'
+RACING_BIKE = (
+    'Richter-Brockmann, Chen, Ghosh and Güneysu, "Racing BIKE: Improved Polynomial Multiplication '
+    'and Inversion in Hardware"'
+)
+
+INVERSION_POINTS = ((32, 24, (434_255, 3_359, 8)), (64, 56, (91_678, 18_610, 8)))
+"""Our width and steps, beside the cycles, LUTs and block RAMs of Racing BIKE's table 4."""
 
 SPARSE_POINTS = ((32, 27_691, 319, 2), (64, 13_988, 549, 4), (128, 7_172, 1_136, 8))
 """Width, cycles, LUTs and block RAMs at r = 12,323 and weight 71: Racing BIKE's table 3."""
