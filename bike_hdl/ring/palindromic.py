@@ -41,7 +41,7 @@ def start_value(r: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class PalindromicConfig(DivstepConfig):
-    """An inverter for symmetric polynomials, of about 3.4 * width * steps LUTs.
+    """An inverter for symmetric polynomials, of about (3 * width + 20) * steps LUTs.
 
     Attributes
     ----------
