@@ -4,7 +4,7 @@ from itertools import product
 
 from litex.gen import LiteXModule
 from litex.soc.cores.clock import S7PLL
-from migen import ClockDomain, Signal
+from migen import Cat, ClockDomain, Signal
 
 LOWEST_HZ, HIGHEST_HZ = 10e6, 400e6
 
@@ -35,9 +35,15 @@ class Clocking(LiteXModule):
     """Provides the sys domain at `clock_hz`, a result of `nearest_clock`."""
 
     def __init__(self, clock: Signal, input_hz: float, reset: Signal, clock_hz: int) -> None:
-        self.cd_sys = ClockDomain("sys")
+        self.cd_pll, self.cd_sys = ClockDomain("pll"), ClockDomain("sys")
         self.pll = pll = S7PLL(speedgrade=-1)
         self.comb += pll.reset.eq(reset)
         pll.register_clkin(clock, input_hz)
         # LiteX would settle for 1% off, which the firmware's times and the report would not show.
-        pll.create_clkout(self.cd_sys, clock_hz, margin=1 / clock_hz)
+        pll.create_clkout(self.cd_pll, clock_hz, margin=1 / clock_hz)
+
+        # The placer keeps the synchroniser near the PLL, in a corner. These stages carry the
+        # reset to the middle of its loads.
+        stages = Signal(3, reset=0b111, reset_less=True)
+        self.sync += stages.eq(Cat(self.cd_pll.rst, stages))
+        self.comb += [self.cd_sys.clk.eq(self.cd_pll.clk), self.cd_sys.rst.eq(stages[-1])]

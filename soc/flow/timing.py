@@ -163,4 +163,4 @@ class Timing:
 def _module(cell: str) -> str:
     """The instance path of a cell, with numbered siblings as one."""
     named = re.sub(r"\$flatten|\\|(\.\d+)+(/.*)?$", "", cell).split("$")[0]
-    return re.sub(r"(?<=[_.])\d+", "*", named.rpartition(".")[0]) or "(top)"
+    return re.sub(r"\d+", "*", named.rpartition(".")[0]) or "(top)"
