@@ -1,0 +1,171 @@
+"""A `CoreConfig` as a TOML file, and back. docs/configuration.md describes the format."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, fields, is_dataclass
+from difflib import get_close_matches
+from os import PathLike
+from typing import Any, get_args, get_origin, get_type_hints
+
+import tomli_w
+
+from .core.config import INVERTER_KINDS, CoreConfig
+from .params import LEVELS, Code
+from .ring.bernstein_yang import BernsteinYangConfig
+from .ring.fermat import FermatConfig
+from .ring.palindromic import PalindromicConfig
+
+FORMAT = 1
+MAX_BYTES = 65536
+
+_INVERTERS = {
+    INVERTER_KINDS[kind.__name__]: kind
+    for kind in (PalindromicConfig, BernsteinYangConfig, FermatConfig)
+}
+_NOUNS = {int: "a whole number", bool: "true or false", str: "text in quotes", dict: "a table"}
+_Table = dict[str, Any]
+
+
+class ConfigError(ValueError):
+    """The message is meant for the user."""
+
+
+def load(path: str | PathLike[str], *, level: int | None = None) -> CoreConfig:
+    """Reads a file. See `from_dict` for `level`. Raises ConfigError, which names the file."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ConfigError(f"A configuration has at most {MAX_BYTES} bytes")
+        return loads(content.decode("utf-8-sig"), level=level)
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: This is not UTF-8 text, as TOML must be") from error
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from error
+
+
+def loads(text: str, *, level: int | None = None) -> CoreConfig:
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"This is not valid TOML: {error}") from error
+    return from_dict(table, level=level)
+
+
+def dumps(config: CoreConfig) -> str:
+    return tomli_w.dumps(to_dict(config))
+
+
+def to_dict(config: CoreConfig) -> _Table:
+    """Plain values, for TOML or JSON."""
+    table: _Table = {"format": FORMAT}
+    table |= {"level": config.level} if config.level else {"code": _table_of(config.code)}
+    table |= _table_of(config, "code", "inverter")
+    if config.inverter is not None:
+        table["inverter"] = {"kind": config.inverter_kind, **_table_of(config.inverter, "r")}
+    return table
+
+
+def from_dict(table: Mapping[str, Any], *, level: int | None = None) -> CoreConfig:
+    """`level` applies if the table names no code, and must agree with one that it names."""
+    table = dict(table)
+    version = _typed(table.pop("format", 1), int, "format")
+    if not 1 <= version <= FORMAT:
+        raise ConfigError(f"format is {version}, but this bike-hdl reads formats up to {FORMAT}")
+    _check_keys(table, ["format", "level", *_names(CoreConfig)], "")
+    code = _code(table.pop("level", None), table.pop("code", None), level)
+    inverter = _inverter(table.pop("inverter"), code) if "inverter" in table else None
+    return _build(CoreConfig, table, "", code=code, inverter=inverter)
+
+
+def _code(named: Any, custom: Any, asked: int | None) -> Code:
+    if named is not None and custom is not None:
+        raise ConfigError("Give either level or [code], not both")
+    if custom is not None:
+        code = _build(Code, custom, "code.")
+    else:
+        code = _level(next(level for level in (named, asked, 1) if level is not None))
+    if asked is not None and code != _level(asked):
+        stated = "a custom code" if named is None else f"level {named}"
+        raise ConfigError(f"This is for {stated}, but level {asked} was asked for")
+    return code
+
+
+def _level(level: Any) -> Code:
+    if _typed(level, int, "level") not in LEVELS:
+        raise ConfigError(f"level must be one of {', '.join(map(str, LEVELS))}, not {level}")
+    return LEVELS[level]
+
+
+def _inverter(table: Any, code: Code) -> Any:
+    table = dict(_typed(table, dict, "inverter"))
+    choices = ", ".join(_INVERTERS)
+    if "kind" not in table:
+        known = {name for kind in _INVERTERS.values() for name in _names(kind)}
+        _check_keys(table, ["kind", *sorted(known - {"r"})], "inverter.")
+        raise ConfigError(f"inverter.kind is missing: choose from {choices}")
+    name = _typed(table.pop("kind"), str, "inverter.kind")
+    if (kind := _INVERTERS.get(name.strip().lower().replace("_", "-"))) is None:
+        raise ConfigError(f"inverter.kind must be one of {choices}, not {name!r}")
+    return _build(kind, table, "inverter.", r=code.r)
+
+
+def _names(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind)]
+
+
+def _check_keys(table: _Table, known: Collection[str], prefix: str) -> None:
+    for key in table:
+        if key not in known:
+            close = get_close_matches(key.lower(), known, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"expected {', '.join(known)}"
+            raise ConfigError(f"Unknown key {prefix + key!r}: {hint}")
+
+
+def _build(kind: Any, table: Any, prefix: str, **given: Any) -> Any:
+    """The dataclass `kind`, with the fields that are not `given` taken from `table`."""
+    table = _typed(table, dict, prefix.rstrip("."))
+    wanted = [field for field in fields(kind) if field.name not in given]
+    _check_keys(table, [field.name for field in wanted], prefix)
+    hints = get_type_hints(kind)
+    for field in wanted:
+        if field.name in table:
+            given[field.name] = _value(table[field.name], hints[field.name], prefix + field.name)
+        elif field.default is MISSING:
+            raise ConfigError(f"{prefix}{field.name} is missing")
+    try:
+        return kind(**given)
+    except ValueError as error:
+        raise ConfigError(f"[{prefix[:-1]}] {error}" if prefix else str(error)) from error
+
+
+def _value(value: Any, hint: Any, name: str) -> Any:
+    if is_dataclass(hint):
+        return _build(hint, value, f"{name}.")
+    if get_origin(hint) is tuple:
+        if not isinstance(value, list):
+            raise ConfigError(f"{name} must be a list, such as [1, 2], not {value!r}")
+        return tuple(_typed(item, get_args(hint)[0], f"Each of {name}") for item in value)
+    # TOML has no None: an optional field is left out instead.
+    return _typed(value, get_args(hint)[0] if get_args(hint) else hint, name)
+
+
+def _typed(value: Any, kind: type, name: str) -> Any:
+    # Not isinstance, for which true is a number.
+    if type(value) is not kind:
+        raise ConfigError(f"{name} must be {_NOUNS[kind]}, not {value!r}")
+    return value
+
+
+def _table_of(instance: Any, *skipped: str) -> _Table:
+    table: _Table = {}
+    for name in _names(instance):
+        value = getattr(instance, name)
+        if name in skipped or value is None:
+            continue
+        if is_dataclass(value):
+            value = _table_of(value)
+        table[name] = list(value) if isinstance(value, tuple) else value
+    return table

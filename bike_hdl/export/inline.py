@@ -1,0 +1,109 @@
+"""Folds the wire that Yosys writes for every operator back into expressions.
+
+Verilog widens operands to suit their context. So an expression moves only to where it is
+evaluated at its own width, and all else stays as it is.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+_LONGEST = 90
+
+_TEMPORARY = r"\\\$\d+ "
+_NAME = r"\\\S+ |[A-Za-z_]\w*"
+_ATOM = rf"\d+'[hdb]\w+|(?:{_NAME})(?:\[\d+(?::\d+)?\])?"
+_OPERAND = rf"(\{{[^{{}}]*\}}|{_ATOM})"
+_DECLARATION = re.compile(rf"(?m)^  (?:wire|reg) (?:\[(\d+):0\] )?({_NAME})(?: = \S+)?;")
+_ASSIGN = re.compile(rf"  assign ({_NAME}) = (.*);")
+_UNARY = re.compile(rf"([~!&|^]) {_OPERAND}")
+_BINARY = re.compile(rf"{_OPERAND} ([&|^+-]|[=!<>]=|[<>]) {_OPERAND}")
+_CHOICE = re.compile(rf"{_OPERAND} \? {_OPERAND} : {_OPERAND}")
+# A condition, or the whole right side of an assignment, which Yosys makes as wide as the left.
+_WHOLE_USE = re.compile(rf"(?<=if \()({_TEMPORARY})(?=\))|(?<=[ <]= )({_TEMPORARY})(?=;)")
+
+
+@dataclass(frozen=True)
+class _Expression:
+    """`exact` if it has its wire's width even where no context gives it one."""
+
+    text: str
+    operator: str
+    exact: bool
+
+
+class _Inliner:
+    def __init__(self, body: str) -> None:
+        # Signed names are left out, and so never take part.
+        self.widths = {name: int(top or 0) + 1 for top, name in _DECLARATION.findall(body)}
+        self.mentions = Counter(re.findall(_TEMPORARY, body))
+        self.candidates: dict[str, _Expression] = {}
+        self.moved: set[str] = set()
+
+    def width(self, operand: str) -> int | None:
+        total = 0
+        for atom in re.findall(_ATOM, operand):
+            if constant := re.match(r"(\d+)'", atom):
+                total += int(constant[1])
+            elif part := re.search(r"\[(\d+)(?::(\d+))?\]$", atom):
+                total += int(part[1]) - int(part[2] or part[1]) + 1
+            elif atom in self.widths:
+                total += self.widths[atom]
+            else:
+                return None
+        return total
+
+    def operand(self, name: str, within: str) -> str:
+        inner = self.candidates.get(name)
+        if inner is None or not inner.exact:
+            return name
+        self.moved.add(name)
+        chained = inner.operator == within and within in ("&", "|", "^")
+        bare = chained or (inner.operator == "~" and within != "unary")
+        return inner.text if bare else f"({inner.text})"
+
+    def expression(self, text: str, width: int) -> _Expression:
+        if found := _UNARY.fullmatch(text):
+            operator, a = found.groups()
+            if operator != "~":
+                return _Expression(operator + self.operand(a, "unary"), "", width == 1)
+            if self.width(a) == width:
+                return _Expression("~" + self.operand(a, "unary"), "~", True)
+        elif found := _BINARY.fullmatch(text):
+            a, operator, b = found.groups()
+            compares = operator[0] in "=!<>"
+            common = self.width(a) if compares else width
+            if common is not None and self.width(a) == self.width(b) == common:
+                text = f"{self.operand(a, operator)} {operator} {self.operand(b, operator)}"
+                return _Expression(text, operator, width == 1 or not compares)
+            return _Expression(text, "", compares and width == 1)
+        elif found := _CHOICE.fullmatch(text):
+            if self.width(found[2]) == self.width(found[3]) == width:
+                test, a, b = (self.operand(name, "?") for name in found.groups())
+                return _Expression(f"{test} ? {a} : {b}", "?", True)
+        return _Expression(text, "", False)
+
+    def define(self, line: str) -> str:
+        found = _ASSIGN.fullmatch(line)
+        if not found or found[1] not in self.widths:
+            return line
+        name, expression = found[1], self.expression(found[2], self.widths[found[1]])
+        # Its declaration, its definition and one use.
+        if self.mentions[name] == 3 and len(expression.text) <= _LONGEST:
+            self.candidates[name] = expression
+        return f"  assign {name} = {expression.text};"
+
+    def use(self, found: re.Match[str]) -> str:
+        inner = self.candidates.get(found[0])
+        if inner is None or (found[1] and not inner.exact):
+            return found[0]
+        self.moved.add(found[0])
+        return inner.text
+
+
+def inline(body: str) -> str:
+    """`body` is one module of Yosys's Verilog."""
+    inliner = _Inliner(body)
+    body = _WHOLE_USE.sub(inliner.use, "\n".join(map(inliner.define, body.split("\n"))))
+    definition = rf"(?m)^  (?:wire (?:\[\d+:0\] )?|assign )({_TEMPORARY})(?:;| = .*)\n"
+    return re.sub(definition, lambda found: "" if found[1] in inliner.moved else found[0], body)

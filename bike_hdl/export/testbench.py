@@ -1,0 +1,88 @@
+"""A plain Verilog testbench that runs one known answer through a core."""
+
+from dataclasses import dataclass
+
+from ..core import registers
+from ..core.address_map import WINDOW_BASE
+from ..core.commands import Cell, Slot
+from ..core.config import CoreConfig
+from ..core.programs import OPERATIONS, Operation
+from ..model import kem
+from ..model.drbg import kat_randomness
+from ..params import SECRET_BYTES, Code
+from .rtl import top_name
+from .templating import render
+
+NIST_SEED = bytes.fromhex(
+    "061550234D158C5EC95595FE04EF7A25767F2E24CC2BC479"
+    "D09D86DC9ABCFDE7056A8C266F9EF97ED08541DBD2E1FFA1"
+)
+"""Of record 0 in each of NIST's known-answer files."""
+
+_INPUTS_AND_RESULTS = {
+    Operation.KEYGEN: (["SEED"], ["PK", "H0", "H1"]),
+    Operation.ENCAPS: (["PK", "M"], ["C0", "C1", "SS"]),
+    Operation.DECAPS_REFERENCE: (["H0", "H1", "SIGMA", "C0", "C1"], ["SS"]),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Run:
+    operation: Operation
+    cycles: int
+    inputs: list[str]
+    results: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Value:
+    address: int
+    content: bytes
+
+    @property
+    def literals(self) -> list[str]:
+        """The parts of a concatenation, so the last bytes come first."""
+        parts = [self.content[k : k + 32] for k in range(0, len(self.content), 32)]
+        return [f"{8 * len(part)}'h{part[::-1].hex()}" for part in reversed(parts)]
+
+
+def known_answer(code: Code) -> dict[str, bytes]:
+    """By the name of the slot or cell that holds each value."""
+    random, message = kat_randomness(NIST_SEED)
+    keys, size = kem.keygen(code, random), code.polynomial_bytes
+    ct, ss = kem.encaps(code, keys.pk, message)
+    return {
+        **{"SEED": random[:SECRET_BYTES], "SIGMA": random[SECRET_BYTES:], "M": message},
+        **{"PK": keys.pk, "H0": keys.sk[:size], "H1": keys.sk[size : 2 * size]},
+        **{"C0": ct[:size], "C1": ct[size:], "SS": ss},
+        # A weak custom code may fail to decode, and the core must then agree with the model.
+        "SS_DECAPS": kem.decaps(code, keys.sk, ct),
+    }
+
+
+def _address(name: str) -> int:
+    if name in Slot.__members__:
+        return WINDOW_BASE + registers.SLOT_OFFSETS[Slot[name]]
+    return WINDOW_BASE + registers.CELL_OFFSETS[Cell[name.removesuffix("_DECAPS")]]
+
+
+def testbench(config: CoreConfig, bus: str) -> str:
+    answer, runs = known_answer(config.code), []
+    for operation, (inputs, results) in _INPUTS_AND_RESULTS.items():
+        if operation is Operation.DECAPS_REFERENCE and answer["SS_DECAPS"] != answer["SS"]:
+            results = ["SS_DECAPS"]
+        if operation in config.operations:
+            cycles = config.cycles(OPERATIONS[operation])
+            runs.append(_Run(operation=operation, cycles=cycles, inputs=inputs, results=results))
+    used = [name for run in runs for name in run.inputs + run.results]
+    return render(
+        "testbench.v",
+        top=top_name(config),
+        bus=bus,
+        config=config,
+        registers=registers.REGISTERS,
+        flags={field.name: field.bits.start for field in registers.STATUS.fields},
+        values={name: _Value(address=_address(name), content=answer[name]) for name in used},
+        widest=max(config.code.polynomial_bytes, SECRET_BYTES),
+        runs=runs,
+    )

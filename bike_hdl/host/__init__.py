@@ -1,0 +1,1 @@
+"""What runs on a computer rather than in the FPGA: the `bike-hdl` command."""

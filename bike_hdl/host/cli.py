@@ -1,0 +1,36 @@
+"""The `bike-hdl` command. Its status is 0 on success, 1 on a failed check, 2 on bad input."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from pkgutil import iter_modules
+
+from ..tools.programs import ToolError
+from . import commands
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="bike-hdl", description="BIKE as hardware.")
+    parser.add_argument("--version", action="version", version=f"bike-hdl {version('bike-hdl')}")
+    choices = parser.add_subparsers(metavar="COMMAND", required=True)
+    for found in iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        subparser = choices.add_parser(found.name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except (ValueError, OSError, ToolError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return FAILED if isinstance(error, ToolError) else BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
