@@ -47,6 +47,9 @@ static bike_status end(bike_status status)
     return await_idle(BIKE_WIPE_CYCLES) == BIKE_OK ? status : BIKE_ERR_TIMEOUT;
 }
 
+/* A server core holds no key, so it lacks these functions. */
+#ifdef BIKE_KEYGEN_PROGRAM
+
 static size_t key_bytes(bike_layout layout)
 {
     return layout == BIKE_LAYOUT_LIBOQS ? BIKE_LIBOQS_KEY_BYTES : BIKE_REFERENCE_KEY_BYTES;
@@ -101,6 +104,8 @@ bike_status bike_keygen(uint8_t *pk, uint8_t *sk, bike_layout layout, const uint
     return status;
 }
 
+#endif
+
 bike_status bike_encaps(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *m)
 {
     static const uint32_t program[] = BIKE_ENCAPS_PROGRAM;
@@ -124,6 +129,8 @@ bike_status bike_encaps(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8
     return status;
 }
 
+#ifdef BIKE_KEYGEN_PROGRAM
+
 bike_status bike_decaps(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, bike_layout layout)
 {
     static const uint32_t liboqs[] = BIKE_DECAPS_LIBOQS_PROGRAM;
@@ -146,6 +153,8 @@ bike_status bike_decaps(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, bike_
         bike_zeroize(ss, BIKE_SECRET_BYTES);
     return status;
 }
+
+#endif
 
 bike_status bike_hash(uint8_t *out, const uint8_t *key, const uint8_t *data, size_t length,
                       const uint8_t *label)

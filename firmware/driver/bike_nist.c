@@ -6,28 +6,9 @@ static int verdict(bike_status status)
     return status == BIKE_OK ? 0 : -1;
 }
 
-int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *random)
-{
-    return verdict(bike_keygen(pk, sk, BIKE_LAYOUT_LIBOQS, random));
-}
-
 int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *m)
 {
     return verdict(bike_encaps(ct, ss, pk, m));
-}
-
-int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
-{
-    uint8_t random[BIKE_KEYPAIR_RANDOM_BYTES];
-    bike_status status = bike_random_bytes(random, sizeof random);
-    if (status == BIKE_OK) {
-        status = bike_keygen(pk, sk, BIKE_LAYOUT_LIBOQS, random);
-    } else {
-        bike_zeroize(pk, CRYPTO_PUBLICKEYBYTES);
-        bike_zeroize(sk, CRYPTO_SECRETKEYBYTES);
-    }
-    bike_zeroize(random, sizeof random);
-    return verdict(status);
 }
 
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
@@ -44,7 +25,31 @@ int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
     return verdict(status);
 }
 
+/* A server core holds no key. */
+#ifdef BIKE_KEYGEN_PROGRAM
+
+int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *random)
+{
+    return verdict(bike_keygen(pk, sk, BIKE_LAYOUT_LIBOQS, random));
+}
+
+int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
+{
+    uint8_t random[BIKE_KEYPAIR_RANDOM_BYTES];
+    bike_status status = bike_random_bytes(random, sizeof random);
+    if (status == BIKE_OK) {
+        status = bike_keygen(pk, sk, BIKE_LAYOUT_LIBOQS, random);
+    } else {
+        bike_zeroize(pk, CRYPTO_PUBLICKEYBYTES);
+        bike_zeroize(sk, CRYPTO_SECRETKEYBYTES);
+    }
+    bike_zeroize(random, sizeof random);
+    return verdict(status);
+}
+
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
 {
     return verdict(bike_decaps(ss, ct, sk, BIKE_LAYOUT_LIBOQS));
 }
+
+#endif
