@@ -28,8 +28,8 @@ def _python(session: nox.Session, module: str, *arguments: str) -> None:
 
 @nox.session
 def setup(session: nox.Session) -> None:
-    """Install the Python packages, Verilator and Yosys, and nothing more."""
-    _provide(session, "verilator", "yosys")
+    """Install the Python packages, Verilator, Icarus Verilog and Yosys, and nothing more."""
+    _provide(session, "verilator", "iverilog", "yosys")
 
 
 @nox.session

@@ -1,4 +1,4 @@
-"""Provides Verilator and Yosys: from conda-forge where possible, else from apt."""
+"""Provides Verilator, Icarus Verilog and Yosys: from conda-forge where possible, else from apt."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from bike_hdl.tools.programs import PRIVATE_TOOLS, ToolError, locate, run
 
@@ -16,9 +17,9 @@ from .progress import say
 _UNFINISHED = PRIVATE_TOOLS.with_suffix(".unfinished")
 
 
-def _verilator_from_apt() -> None:
+def _from_apt(package: str) -> None:
     sudo = [] if os.geteuid() == 0 else ["sudo"]
-    for command in ["update"], ["install", "--no-install-recommends", "verilator"]:
+    for command in ["update"], ["install", "--no-install-recommends", package]:
         if not locate("apt-get") or (sudo and not locate("sudo")):
             raise ToolError("apt-get is absent, or needs a sudo that is")
         if subprocess.run([*sudo, "apt-get", "-qq", *command], stdout=2).returncode:
@@ -39,10 +40,14 @@ class _Program:
     oldest: str
     pinned: str
     from_apt: Callable[[], None]
+    version_flag: str = "--version"
 
 
 _PROGRAMS = {
-    "verilator": _Program(oldest="5.006", pinned="5.052", from_apt=_verilator_from_apt),
+    "verilator": _Program(oldest="5.006", pinned="5.052", from_apt=partial(_from_apt, "verilator")),
+    "iverilog": _Program(
+        oldest="11.0", pinned="13_0", from_apt=partial(_from_apt, "iverilog"), version_flag="-V"
+    ),
     "yosys": _Program(oldest="0.66", pinned="0.69", from_apt=_yosys_from_apt),
 }
 
@@ -54,9 +59,9 @@ def _version(text: str) -> tuple[int, ...]:
 
 def usable(name: str) -> bool:
     """Whether the program that `locate` finds runs and is new enough."""
-    path = locate(name)
+    path, program = locate(name), _PROGRAMS[name]
     try:
-        return bool(path and _version(run(path, "--version")) >= _version(_PROGRAMS[name].oldest))
+        return bool(path and _version(run(path, program.version_flag)) >= _version(program.oldest))
     except (ToolError, OSError):
         return False
 
@@ -77,7 +82,7 @@ def _from_conda(conda: str) -> None:
 
 
 def provide(*names: str) -> None:
-    """Makes sure of "verilator" or "yosys" or both, or raises ToolError with what to install."""
+    """Makes sure of the named programs, or raises ToolError with what to install."""
     if _UNFINISHED.exists():
         shutil.rmtree(PRIVATE_TOOLS, ignore_errors=True)
         _UNFINISHED.unlink()

@@ -30,6 +30,7 @@ printf '#!/bin/sh\necho Yosys 0.69' > $4/bin/yosys; chmod +x $4/bin/yosys"""
         ("yosys", "echo 'Yosys 0.23 (git sha1 7ce5011c24b)'", False),
         ("yosys", "echo 'Yosys 0.69+ (git sha1 9f09efcdb, GNU 15.3.0)'", True),
         ("yosys", "echo Yosys 0.69; exit 1", False),
+        ("iverilog", "[ $1 = -V ] && echo 'Icarus Verilog version 11.0 (stable) ()'", True),
         ("verilator", "echo 'Verilator 4.038 2020-07-11 rev v4.036'", False),
         ("verilator", "echo 'Verilator 5.006 2023-01-22 rev (Debian 5.006-3)'", True),
     ],
@@ -41,6 +42,7 @@ def test_an_old_or_broken_program_counts_as_missing(machine, name, script, usabl
 
 def test_conda_installs_only_what_is_missing_and_only_once(machine, tmp_path):
     machine(verilator="echo Verilator 5.020", yosys="echo Yosys 0.23", mamba=CONDA)
+    machine(iverilog="echo Icarus Verilog version 12.0")
     install.provide("verilator", "yosys")
     assert (tmp_path / "tools/call").read_text().endswith("conda-forge yosys=0.69\n")
     (tmp_path / "tools/call").unlink()
