@@ -1,4 +1,4 @@
-"""What the papers give for the sparse multiplier, Euclidean inversion and the decoder: all quoted."""
+"""Quoted figures for the sparse multiplier, Euclidean inversion and the decoder."""
 
 from ..decode.ledacrypt import LedaCode
 
