@@ -20,7 +20,9 @@ _UNARY = re.compile(rf"([~!&|^]) {_OPERAND}")
 _BINARY = re.compile(rf"{_OPERAND} ([&|^+-]|[=!<>]=|[<>]) {_OPERAND}")
 _CHOICE = re.compile(rf"{_OPERAND} \? {_OPERAND} : {_OPERAND}")
 # A condition, or the whole right side of an assignment, which Yosys makes as wide as the left.
-_WHOLE_USE = re.compile(rf"(?<=if \()({_TEMPORARY})(?=\))|(?<=[ <]= )({_TEMPORARY})(?=;)")
+_WHOLE_USE = re.compile(
+    rf"(?m)(if \((?={_TEMPORARY}\))|^[^=\n]* <?= (?={_TEMPORARY};))({_TEMPORARY})"
+)
 
 
 @dataclass(frozen=True)
@@ -78,14 +80,15 @@ class _Inliner:
                 return _Expression(text, operator, width == 1 or not compares)
             return _Expression(text, "", compares and width == 1)
         elif found := _CHOICE.fullmatch(text):
-            if self.width(found[2]) == self.width(found[3]) == width:
-                test, a, b = (self.operand(name, "?") for name in found.groups())
+            test, a, b = found.groups()
+            if self.width(a) == self.width(b) == width:
+                test, a, b = (self.operand(name, "?") for name in (test, a, b))
                 return _Expression(f"{test} ? {a} : {b}", "?", True)
         return _Expression(text, "", False)
 
     def define(self, line: str) -> str:
         found = _ASSIGN.fullmatch(line)
-        if not found or found[1] not in self.widths:
+        if not found or found[1] not in self.widths or re.fullmatch(_TEMPORARY, found[2]):
             return line
         name, expression = found[1], self.expression(found[2], self.widths[found[1]])
         # Its declaration, its definition and one use.
@@ -94,11 +97,12 @@ class _Inliner:
         return f"  assign {name} = {expression.text};"
 
     def use(self, found: re.Match[str]) -> str:
-        inner = self.candidates.get(found[0])
-        if inner is None or (found[1] and not inner.exact):
+        before, name = found.groups()
+        inner = self.candidates.get(name)
+        if inner is None or (before == "if (" and not inner.exact):
             return found[0]
-        self.moved.add(found[0])
-        return inner.text
+        self.moved.add(name)
+        return before + inner.text
 
 
 def inline(body: str) -> str:

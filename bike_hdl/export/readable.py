@@ -10,7 +10,9 @@ _ESCAPED = re.compile(r"\\(\S+) ")
 _UNWANTED_ATTRIBUTE = re.compile(r"(?m)^ *\(\* (?!ram_style|keep).*\*\)\n")
 _PORT = re.compile(r"(?m)^  (input|output) .*;\n((?:  \(\*.*\n)*)  ((?:wire|reg) .*);\n")
 _CLEARED_RAM = re.compile(r"(?m)^  initial begin\n((?:    (\w+)\[\d+\] = (\d+)'[hd]0+;\n)+)  end\n")
-_REGISTERS = re.compile(r"(?m)^(  always @\(posedge \w+\))\n    \w.* <= .*;\n(?:\1\n    \w.* <= .*;\n)+")
+_REGISTERS = re.compile(
+    r"(?m)^(  always @\(posedge \w+\))\n    \w.* <= .*;\n(?:\1\n    \w.* <= .*;\n)+"
+)
 _TRIGGER = re.compile(r"\\\$auto\$verilog_backend\S+ ")
 
 
