@@ -72,9 +72,14 @@ def _module(body: str, plain: _PlainNames) -> str:
     body = _REGISTERS.sub(_one_block, body)
     ports = [
         f"{attributes}  {direction} {declaration}"
-        for direction, attributes, declaration in sorted(_PORT.findall(body), key=lambda p: p[0])
+        for direction, attributes, declaration in sorted(_PORT.findall(body), key=_port_order)
     ]
     return "(\n" + ",\n".join(ports) + "\n);\n" + _PORT.sub("", body) + "endmodule\n"
+
+
+def _port_order(port: tuple[str, str, str]) -> tuple[str, str]:
+    direction, _, declaration = port
+    return direction, declaration.partition(" = ")[0].split()[-1]
 
 
 def _start_up(body: str, name: str) -> str:

@@ -1,0 +1,133 @@
+import json
+import random
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from bike_hdl import config_file
+from bike_hdl.config_file import ConfigError
+from bike_hdl.core.config import CoreConfig
+from bike_hdl.params import LEVELS
+from bike_hdl.ring.bernstein_yang import BernsteinYangConfig
+from bike_hdl.ring.fermat import FermatConfig
+from bike_hdl.ring.palindromic import PalindromicConfig
+from tests.codes import SMALL, TINY
+
+ROOT = Path(__file__).parents[1]
+# Format 1 as users have it. Every later release must read this text.
+STORED = """\
+format = 1
+level = 1
+lanes = 3
+
+[inverter]
+kind = "palindromic"
+width = 32
+steps = 16
+"""
+EXPECTED = CoreConfig(
+    code=LEVELS[1], lanes=3, inverter=PalindromicConfig(r=12323, width=32, steps=16)
+)
+
+
+@pytest.mark.parametrize("code", [*LEVELS.values(), SMALL, TINY], ids=lambda code: code.r)
+def test_every_configuration_survives_toml_and_json(code):
+    inverters = [
+        PalindromicConfig(r=code.r, width=16, steps=6),
+        BernsteinYangConfig(r=code.r, width=32, steps=4),
+        FermatConfig(r=code.r),
+        FermatConfig(r=code.r, depth=2, serial=(0,), width=16, exponentiator_width=32),
+    ]
+    server = CoreConfig(code=code, lanes=2, inverter=None)
+    configs = [server, *(replace(server, inverter=inverter) for inverter in inverters)]
+    for config in [*configs, replace(configs[1], encapsulates=False, segments=2)]:
+        assert config_file.loads(config_file.dumps(config)) == config
+        assert config_file.from_dict(json.loads(json.dumps(config_file.to_dict(config)))) == config
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        STORED,
+        "\ufeff" + STORED.replace("\n", "\r\n"),
+        STORED.replace("palindromic", "Palindromic "),
+        STORED.replace("format = 1\nlevel = 1\n", "# mine\n\n"),
+    ],
+    ids=["clean", "notepad", "capital", "defaults"],
+)
+def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
+    (tmp_path / "core.toml").write_bytes(text.encode())
+    assert config_file.load(tmp_path / "core.toml") == EXPECTED
+
+
+def test_the_level_may_come_from_outside_but_must_not_disagree():
+    assert config_file.loads("lanes = 4", level=5).code == LEVELS[5]
+    assert config_file.loads(STORED, level=1) == EXPECTED
+    with pytest.raises(ConfigError, match="for level 1, but level 3 was asked for"):
+        config_file.loads(STORED, level=3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("lanes", "lane", "Unknown key 'lane': did you mean lanes?"),
+        ("steps", "Steps", "Unknown key 'inverter.Steps': did you mean steps?"),
+        ("kind", "knd", "Unknown key 'inverter.knd': did you mean kind?"),
+        ("[inverter]", "[invertor]", "did you mean inverter?"),
+        ("steps = 16", "steps = 16\nr = 5", "Unknown key 'inverter.r'"),
+        ("lanes = 3", "", "lanes is missing"),
+        ('kind = "palindromic"', "", "inverter.kind is missing"),
+        ("lanes = 3", 'lanes = "3"', "lanes must be a whole number, not '3'"),
+        ("lanes = 3", "lanes = true", "lanes must be a whole number, not True"),
+        ("lanes = 3", "lanes = 0", "Lanes must be from 1 to 134, not 0"),
+        ("steps = 16", "steps = 15", "[inverter] Steps per pass must be even"),
+        ("level = 1", "level = 2", "level must be one of 1, 3, 5, not 2"),
+        ("level = 1", "level = 1\ncode = {}", "either level or [code]"),
+        ("level = 1", "code = {r = 587, d = 15, t = 10}", "code.threshold is missing"),
+        ("palindromic", "euclid", "one of palindromic, bernstein-yang, fermat, not 'euclid'"),
+        ("format = 1", "format = 2\nnovelty = 1", "format is 2, but this bike-hdl reads"),
+        ('"palindromic"', "palindromic", "not valid TOML: Invalid value (at line 6"),
+    ],
+)
+def test_a_mistake_is_named(old, new, message):
+    with pytest.raises(ConfigError, match=re.escape(message)):
+        config_file.loads(STORED.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(STORED.encode("utf-16"), "not UTF-8"), (b"#" * 70_000, "at most 65536 bytes")],
+    ids=["utf-16", "huge"],
+)
+def test_a_file_that_is_no_configuration_is_refused(content, message, tmp_path):
+    (tmp_path / "core.toml").write_bytes(content)
+    with pytest.raises(ConfigError, match=f"core.toml: .*{message}"):
+        config_file.load(tmp_path / "core.toml")
+
+
+def test_any_value_anywhere_gives_a_configuration_or_a_clear_error():
+    rng, outcomes = random.Random(1), set()
+    values = ["0", "-1", "2", "1.5", "true", '"x"', "[]", "[0]", '["x"]', "{}", "1979-05-27"]
+    values += [str(2**62), "[" * 2000]
+    fermat = CoreConfig(code=SMALL, lanes=2, inverter=FermatConfig(r=SMALL.r), segments=2)
+    for _ in range(500):
+        lines = rng.choice([STORED, config_file.dumps(fermat)]).splitlines()
+        at = rng.randrange(len(lines))
+        lines[at] = f"{lines[at].split('=')[0].strip('[]')} = {rng.choice(values)}"
+        try:
+            outcomes.add(type(config_file.loads("\n".join(lines))))
+        except ConfigError:
+            outcomes.add(ConfigError)
+    assert outcomes == {CoreConfig, ConfigError}
+
+
+def test_the_documented_examples_load():
+    texts = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL
+    )
+    small, fermat, custom = map(config_file.loads, texts)
+    assert small == config_file.load(ROOT / "examples/small.toml")
+    assert (fermat.level, fermat.inverter_kind) == (3, "fermat")
+    assert custom.code == config_file.load(ROOT / "examples/toy-code.toml").code == SMALL
