@@ -107,13 +107,16 @@ class Sequencer(wiring.Component):
             m.d.sync += [self.refused.eq(0), self.done.eq(0)]
         with m.If(asked & idle & possible & ~self.sealed):
             m.d.sync += [running.eq(1), reading.eq(1), locking.eq(asking(*_LOCKING))]
-            m.d.sync += self.sealed.eq(asking(*_SEALING))
+            m.d.sync += [self.sealed.eq(asking(*_SEALING)), self.done.eq(0)]
             with m.If(asking(*_LOCKING)):
                 m.d.sync += once.eq(asking(Operation.KEYGEN_ONCE))
             with m.If(asking(Operation.DECAPS_LOCKED) & once):
                 m.d.sync += self.locked.eq(0)
         with m.Elif(asked):
-            m.d.sync += [self.refused.eq(1), self.done.eq(~running | self.wiping)]
+            m.d.sync += self.refused.eq(1)
+            # A running operation raises `done` itself, perhaps in this very cycle.
+            with m.If(~running | self.wiping):
+                m.d.sync += self.done.eq(1)
         with m.If(self.command.valid & deaf):
             m.d.sync += self.refused.eq(1)
 
