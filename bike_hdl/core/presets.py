@@ -6,7 +6,7 @@ from .config import CoreConfig
 
 # Lanes, then the inverter's width and steps.
 _SIZES = {
-    ("large", 1): (36, 64, 128),
+    ("large", 1): (36, 64, 64),
     ("large", 3): (26, 64, 64),
     ("large", 5): (20, 64, 80),
     ("compact", 1): (12, 32, 64),
