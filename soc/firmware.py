@@ -22,7 +22,7 @@ SOURCES = Path(__file__).parents[1] / "firmware"
 ZIG = (sys.executable, "-m", "ziglang")
 WARNINGS = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wpedantic", "-Werror")
 _FLAGS = (
-    *("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+zicsr+zifencei"),
+    *("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+zicsr+zifencei+relax"),
     *("-std=c99", "-Os", "-g", "-ffreestanding", "-nostdlib", *WARNINGS),
     *("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"),
     *("-Igenerated", "-Idriver", "-Isoc"),

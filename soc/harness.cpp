@@ -163,6 +163,8 @@ int main(int argc, char **argv) {
   const auto number = [&](const char *name) { return std::stoull(options.at(name)); };
   // With 0, bytes pass as fast as the SoC takes them. Otherwise they wait for nobody.
   const uint64_t cycles_per_byte = number("cycles-per-byte");
+  // A second reset, for tests. It also drops what was not sent yet.
+  const uint64_t reset_at = number("reset-at");
   const bool skip = number("skip"), verbose = number("verbose");
 
   // The ROM's contents are read from here.
@@ -179,7 +181,8 @@ int main(int argc, char **argv) {
   unsigned leds = 0;
   bool booted = false;
   for (;; cycle++) {
-    top.sys_rst = cycle < 16;
+    top.sys_rst = cycle < 16 || cycle - reset_at < 16;
+    if (reset_at && cycle == reset_at) host.input.clear();
     top.noise_valid = !noise.silent && cycle % 2;
     if (top.noise_valid) top.noise_sample = noise.next();
 

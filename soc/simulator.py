@@ -41,16 +41,19 @@ class Simulator:
         skip: bool = True,
         verbose: bool = False,
         dump: Path | None = None,
+        reset_at: int = 0,
     ) -> list[str]:
         """The command line that runs it. The options are those of `python -m soc.sim`.
 
-        At its end it writes the CPU's memories to .hex files in the folder `dump`, if given.
+        At its end it writes the CPU's memories to .hex files in the folder `dump`, if given,
+        and digests of its addresses to .trace files. `reset_at` is the cycle of another reset.
         """
         options = {
             "folder": self.rom_folder,
             "pty": int(pty),
             "cycles-per-byte": round(10 * self.clock_hz / baud) if baud else 0,
             "noise": noise,
+            "reset-at": reset_at,
             "skip": int(skip),
             "verbose": int(verbose),
         }

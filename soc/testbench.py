@@ -28,12 +28,26 @@ _PORTS = [("serial", 0, *_SERIAL), ("leds", 0, Pins(3)), *((name, 0, Pins(1)) fo
 _MEMORIES = {
     "ram": "sram",
     "receive_buffer": "receive_buffer",
+    "registers": "VexRiscv.RegFilePlugin_regFile",
     **{f"cache_byte{n}": f"VexRiscv.dataCache_1.ways_0_data_symbol{n}" for n in range(4)},
+}
+# What must never depend on a secret. Each is folded into a digest in every cycle.
+_TRACED = {
+    "instructions": "VexRiscv.lastStageIsFiring ? VexRiscv.lastStagePc : 32'd0",
+    "data": "VexRiscv.lastStageIsFiring && VexRiscv.writeBack_MEMORY_ENABLE"
+    " ? VexRiscv.writeBack_REGFILE_WRITE_DATA : 32'd0",
+    "status": "bike_accelerator.status",
 }
 _DUMP = "".join(
     [
+        *(
+            f"reg [63:0] {name}_trace [0:0];\nalways @(posedge sys_clk) {name}_trace[0] <= "
+            f"{name}_trace[0] * 64'd6364136223846793005 + ({value});\n"
+            for name, value in _TRACED.items()
+        ),
         'string dump;\nfinal if ($value$plusargs("dump=%s", dump)) begin\n',
         *(f'$writememh({{dump, "/{file}.hex"}}, {name});\n' for file, name in _MEMORIES.items()),
+        *(f'$writememh({{dump, "/{name}.trace"}}, {name}_trace);\n' for name in _TRACED),
         "end\n",
     ]
 )

@@ -21,7 +21,7 @@ class ReceiveBuffer(LiteXModule):
 
     When it overflows, LOSS_MARK takes the place of the lost bytes. The newest byte is never
     among them, so the end of the last line always arrives. Keys pass through here, so reading
-    a byte zeroes it.
+    a byte zeroes it, and a reset leaves it full of bytes that it reads and drops.
     """
 
     # Or LiteX would map the memory among the CSRs.
@@ -37,7 +37,8 @@ class ReceiveBuffer(LiteXModule):
         self.specials += port
 
         # The pointers' top bits tell a full buffer from an empty one.
-        produce, consume = Signal(max=2 * depth), Signal(max=2 * depth)
+        produce, consume = Signal(max=2 * depth, reset=depth), Signal(max=2 * depth)
+        erasing = Signal(reset=1)
         newest, waiting, lost = Signal(8), Signal(), Signal()
         # Stores and fetches take turns on the one port, which gives these flags time to follow.
         store_turn, has_room, has_data = Signal(), Signal(), Signal()
@@ -65,7 +66,8 @@ class ReceiveBuffer(LiteXModule):
             fetched.eq(fetch),
             If(fetch, consume.eq(consume + 1)),
             If(source.ready, source.valid.eq(0)),
-            If(fetched, source.valid.eq(1), source.data.eq(port.dat_r)),
+            If(consume[-1], erasing.eq(0)),
+            If(fetched & ~erasing, source.valid.eq(1), source.data.eq(port.dat_r)),
         ]
 
 

@@ -27,6 +27,7 @@ bool succeeded(bike_status status)
         [BIKE_ERR_COMMAND] = "dropped a command",
         [BIKE_ERR_MISMATCH] = "does not match this firmware",
         [BIKE_ERR_LENGTH] = "was given too much to hash",
+        [BIKE_ERR_SELF_TEST] = "failed its self-test",
     };
 
     if (status == BIKE_ERR_KEY) {
@@ -35,6 +36,10 @@ bool succeeded(bike_status status)
                     BIKE_D);
     } else if (status == BIKE_ERR_RANDOM) {
         print_error("no randomness: the entropy source %s", noise_states[noise_check()].cause);
+    } else if (status == BIKE_ERR_NO_KEY) {
+        print_error("no locked key: none was made, or it was forgotten or used up");
+    } else if (status == BIKE_ERR_LOCKED) {
+        print_error("a key is locked already; forget it first");
     } else if (status != BIKE_OK) {
         leds_show(LED_FAULT);
         print_error("hardware fault: the accelerator %s", faults[status]);
@@ -63,7 +68,24 @@ static void command_info(struct line *line)
     print_number_result("core_clock_hz", BOARD_CORE_CLOCK_HZ);
     print(BOARD_CORE_DESCRIPTION "entropy = ");
     print(noise_states[noise_check()].name);
-    print("\n");
+    print(bike_has_locked_key() ? "\nlocked_key = yes\n" : "\nlocked_key = no\n");
+}
+
+static void command_forget(struct line *line)
+{
+    (void)line;
+    succeeded(bike_forget());
+}
+
+bool self_test(struct line *line)
+{
+    return succeeded(bike_self_test((uint8_t *)line->first, (uint8_t *)line->second));
+}
+
+static void command_selftest(struct line *line)
+{
+    if (self_test(line))
+        print("selftest = passed\n");
 }
 
 static void command_echo(struct line *line)
@@ -126,6 +148,13 @@ static const struct command {
     {"keygen", 0, 1, command_keygen, "keygen [RANDOM]", "make pk and sk; RANDOM has 64 bytes"},
     {"encaps", 1, 2, command_encaps, "encaps PK [M]", "make ct and ss; M has 32 bytes"},
     {"decaps", 2, 2, command_decaps, "decaps SK CT", "recover ss; SK in reference or liboqs layout"},
+    {"keygen-locked", 0, 1, command_keygen_locked, "keygen-locked [RANDOM]",
+     "make pk; sk stays locked inside"},
+    {"keygen-once", 0, 1, command_keygen_once, "keygen-once [RANDOM]", "the same, for one use"},
+    {"decaps-locked", 1, 1, command_decaps_locked, "decaps-locked CT",
+     "recover ss with the locked key"},
+    {"forget", 0, 0, command_forget, "forget", "erase the locked key"},
+    {"selftest", 0, 0, command_selftest, "selftest", "check known answers, as at start-up"},
     {"demo", 0, 0, command_demo, "demo", "run all three, with times"},
     {"info", 0, 0, command_info, "info", "show level, board, clocks and configuration"},
     {"noise", 0, 1, command_noise, "noise [BYTES]", "dump raw samples of the entropy source"},
@@ -137,7 +166,7 @@ static const struct command {
 
 static void command_help(struct line *line)
 {
-    static const char padding[] = "                  ";
+    static const char padding[] = "                        ";
     (void)line;
     for (const struct command *command = commands; command < commands + COMMAND_COUNT; command++) {
         size_t width = 0;

@@ -10,7 +10,13 @@ void run_command(struct line *line);
 void command_keygen(struct line *line);
 void command_encaps(struct line *line);
 void command_decaps(struct line *line);
+void command_keygen_locked(struct line *line);
+void command_keygen_once(struct line *line);
+void command_decaps_locked(struct line *line);
 void command_demo(struct line *line);
+
+/* Prints only an error. Works in the line's buffers. */
+bool self_test(struct line *line);
 
 /* The number of bytes that argument 1 or 2 spells. Prints an error and returns 0 if it is not
  * whole bytes of hex. */

@@ -1,4 +1,4 @@
-/* keygen, encaps, decaps and demo. Results overwrite the arguments, which the driver allows:
+/* The commands that run the KEM. Results overwrite the arguments, which the driver allows:
  * the line's first buffer holds any secret key, and its second a public key or a ciphertext. */
 #include "board.h"
 #include "commands.h"
@@ -45,7 +45,7 @@ static bool given_or_drawn(struct line *line, unsigned argument, const char *nam
     return succeeded(bike_random_bytes((uint8_t *)(argument == 1 ? line->first : line->second), length));
 }
 
-/* Never inlined, nor are its two siblings: there must be one copy of the timed code. */
+/* Never inlined, nor are its siblings: there must be one copy of the timed code. */
 __attribute__((noinline)) static void keygen(uint8_t *pk, uint8_t *random_then_sk)
 {
     struct timing timing;
@@ -83,6 +83,46 @@ __attribute__((noinline)) static void decaps(const uint8_t *sk, bike_layout layo
     stop(&timing);
     if (succeeded(status)) {
         print_hex_result("ss", ss, sizeof ss);
+        print_timing(&timing);
+    }
+}
+
+__attribute__((noinline)) static void keygen_locked(struct line *line, bike_lifetime lifetime)
+{
+    uint8_t *const pk = (uint8_t *)line->second;
+    struct timing timing;
+    if (!given_or_drawn(line, 1, "RANDOM", BIKE_KEYPAIR_RANDOM_BYTES))
+        return;
+    start(&timing);
+    const bike_status status = bike_keygen_locked(pk, lifetime, (uint8_t *)line->first);
+    stop(&timing);
+    if (succeeded(status)) {
+        print_hex_result("pk", pk, BIKE_PUBLIC_KEY_BYTES);
+        print_timing(&timing);
+    }
+}
+
+void command_keygen_locked(struct line *line)
+{
+    keygen_locked(line, BIKE_UNTIL_FORGOTTEN);
+}
+
+void command_keygen_once(struct line *line)
+{
+    keygen_locked(line, BIKE_FOR_ONE_USE);
+}
+
+void command_decaps_locked(struct line *line)
+{
+    uint8_t *const ss = (uint8_t *)line->second;
+    struct timing timing;
+    if (!has_bytes(line, 1, "CT", BIKE_CIPHERTEXT_BYTES))
+        return;
+    start(&timing);
+    const bike_status status = bike_decaps_locked(ss, (uint8_t *)line->first);
+    stop(&timing);
+    if (succeeded(status)) {
+        print_hex_result("ss", ss, BIKE_SECRET_BYTES);
         print_timing(&timing);
     }
 }

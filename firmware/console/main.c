@@ -13,6 +13,8 @@ int main(void)
     print("\nBIKE level ");
     print_number(BIKE_LEVEL);
     print(" on " BOARD_NAME ". Type help for the commands.\n");
+    self_test(&line);
+    line_erase(&line);
 
     for (;;) {
         /* On a failure, the command that needs the randomness will name the cause. */
@@ -32,7 +34,7 @@ int main(void)
 
 void on_trap(void)
 {
-    bike_write_register(BIKE_REG_CONTROL, BIKE_CONTROL_WIPE);
+    bike_write_register(BIKE_REG_CONTROL, BIKE_CONTROL_FORGET);
     leds_show(LED_FAULT);
     print("\n");
     print_error("the CPU trapped; reset the board");

@@ -2,50 +2,11 @@
 #include "bike.h"
 
 #include "bike_port.h"
+#include "bike_session.h"
 #include "bike_window.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define LIST_BYTES (4 * BIKE_D)
-
-/* A poll takes at least one of the accelerator's cycles, so these bound the wait. */
-static bike_status await_idle(uint32_t cycles)
-{
-    /* A bus may be quick enough to read the status before it shows the latest write. */
-    (void)bike_read_register(BIKE_REG_STATUS);
-    for (uint32_t polls = 2 * cycles; polls; polls--) {
-        if (!(bike_read_register(BIKE_REG_STATUS) & BIKE_STATUS_BUSY))
-            return BIKE_OK;
-    }
-    return BIKE_ERR_TIMEOUT;
-}
-
-static bike_status begin(void)
-{
-    if (bike_read_register(BIKE_REG_VERSION) < BIKE_INTERFACE_VERSION ||
-        (bike_read_register(BIKE_REG_BLOCK) & BIKE_BLOCK_R) != BIKE_R ||
-        bike_read_register(BIKE_REG_WEIGHTS) != (BIKE_D | BIKE_T << BIKE_WEIGHTS_T_SHIFT))
-        return BIKE_ERR_MISMATCH;
-    /* After a reset it is still wiping itself. */
-    return await_idle(BIKE_WIPE_CYCLES) == BIKE_OK ? BIKE_OK : BIKE_ERR_BUSY;
-}
-
-static bike_status run(const uint32_t *program, size_t commands, uint32_t cycles)
-{
-    for (size_t i = 0; i < commands; i++)
-        bike_write_register(BIKE_REG_COMMAND, program[i]);
-    if (await_idle(cycles) != BIKE_OK)
-        return BIKE_ERR_TIMEOUT;
-    const uint32_t flags = bike_read_register(BIKE_REG_STATUS);
-    if (flags & BIKE_STATUS_BAD_COMMAND)
-        return BIKE_ERR_COMMAND;
-    return flags & BIKE_STATUS_BAD_KEY ? BIKE_ERR_KEY : BIKE_OK;
-}
-
-static bike_status end(bike_status status)
-{
-    bike_write_register(BIKE_REG_CONTROL, BIKE_CONTROL_WIPE);
-    return await_idle(BIKE_WIPE_CYCLES) == BIKE_OK ? status : BIKE_ERR_TIMEOUT;
-}
 
 /* A server core holds no key, so it lacks these functions. */
 #ifdef BIKE_KEYGEN_PROGRAM
@@ -86,16 +47,16 @@ bike_status bike_keygen(uint8_t *pk, uint8_t *sk, bike_layout layout, const uint
 {
     static const uint32_t program[] = BIKE_KEYGEN_PROGRAM;
 
-    bike_status status = begin();
+    bike_status status = bike_begin();
     if (status == BIKE_OK) {
         bike_copy_in(BIKE_AT_CELL_SEED, random, BIKE_SECRET_BYTES);
         bike_copy_in(BIKE_AT_CELL_SIGMA, random + BIKE_SECRET_BYTES, BIKE_SECRET_BYTES);
-        status = run(program, COUNT(program), BIKE_KEYGEN_CYCLES);
+        status = bike_run(program, COUNT(program), BIKE_KEYGEN_CYCLES);
         if (status == BIKE_OK) {
             bike_copy_out(pk, BIKE_AT_SLOT_PK, BIKE_POLYNOMIAL_BYTES);
             read_secret_key(sk, layout);
         }
-        status = end(status);
+        status = bike_end(status);
     }
     if (status != BIKE_OK) {
         bike_zeroize(pk, BIKE_PUBLIC_KEY_BYTES);
@@ -110,17 +71,17 @@ bike_status bike_encaps(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8
 {
     static const uint32_t program[] = BIKE_ENCAPS_PROGRAM;
 
-    bike_status status = begin();
+    bike_status status = bike_begin();
     if (status == BIKE_OK) {
         bike_copy_in(BIKE_AT_SLOT_PK, pk, BIKE_POLYNOMIAL_BYTES);
         bike_copy_in(BIKE_AT_CELL_M, m, BIKE_SECRET_BYTES);
-        status = run(program, COUNT(program), BIKE_ENCAPS_CYCLES);
+        status = bike_run(program, COUNT(program), BIKE_ENCAPS_CYCLES);
         if (status == BIKE_OK) {
             bike_copy_out(ct, BIKE_AT_SLOT_C0, BIKE_POLYNOMIAL_BYTES);
             bike_copy_out(ct + BIKE_POLYNOMIAL_BYTES, BIKE_AT_CELL_C1, BIKE_SECRET_BYTES);
             bike_copy_out(ss, BIKE_AT_CELL_SS, BIKE_SECRET_BYTES);
         }
-        status = end(status);
+        status = bike_end(status);
     }
     if (status != BIKE_OK) {
         bike_zeroize(ct, BIKE_CIPHERTEXT_BYTES);
@@ -136,18 +97,18 @@ bike_status bike_decaps(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, bike_
     static const uint32_t liboqs[] = BIKE_DECAPS_LIBOQS_PROGRAM;
     static const uint32_t reference[] = BIKE_DECAPS_REFERENCE_PROGRAM;
 
-    bike_status status = begin();
+    bike_status status = bike_begin();
     if (status == BIKE_OK) {
         write_secret_key(sk, layout);
         bike_copy_in(BIKE_AT_SLOT_C0, ct, BIKE_POLYNOMIAL_BYTES);
         bike_copy_in(BIKE_AT_CELL_C1, ct + BIKE_POLYNOMIAL_BYTES, BIKE_SECRET_BYTES);
         if (layout == BIKE_LAYOUT_LIBOQS)
-            status = run(liboqs, COUNT(liboqs), BIKE_DECAPS_LIBOQS_CYCLES);
+            status = bike_run(liboqs, COUNT(liboqs), BIKE_DECAPS_LIBOQS_CYCLES);
         else
-            status = run(reference, COUNT(reference), BIKE_DECAPS_REFERENCE_CYCLES);
+            status = bike_run(reference, COUNT(reference), BIKE_DECAPS_REFERENCE_CYCLES);
         if (status == BIKE_OK)
             bike_copy_out(ss, BIKE_AT_CELL_SS, BIKE_SECRET_BYTES);
-        status = end(status);
+        status = bike_end(status);
     }
     if (status != BIKE_OK)
         bike_zeroize(ss, BIKE_SECRET_BYTES);
@@ -161,17 +122,17 @@ bike_status bike_hash(uint8_t *out, const uint8_t *key, const uint8_t *data, siz
 {
     static const uint32_t program[] = {BIKE_OP_DERIVE | BIKE_CELL_SS << BIKE_COMMAND_TARGET_SHIFT};
 
-    bike_status status = length <= BIKE_POLYNOMIAL_BYTES ? begin() : BIKE_ERR_LENGTH;
+    bike_status status = length <= BIKE_POLYNOMIAL_BYTES ? bike_begin() : BIKE_ERR_LENGTH;
     if (status == BIKE_OK) {
         bike_copy_in(BIKE_AT_CELL_M, key, BIKE_SECRET_BYTES);
         /* The last wipe has supplied the padding. */
         bike_copy_in(BIKE_AT_SLOT_C0, data, length);
         bike_copy_in(BIKE_AT_CELL_C1, label, BIKE_SECRET_BYTES);
         /* An encapsulation ends with this command, so it takes longer. */
-        status = run(program, COUNT(program), BIKE_ENCAPS_CYCLES);
+        status = bike_run(program, COUNT(program), BIKE_ENCAPS_CYCLES);
         if (status == BIKE_OK)
             bike_copy_out(out, BIKE_AT_CELL_SS, BIKE_SECRET_BYTES);
-        status = end(status);
+        status = bike_end(status);
     }
     if (status != BIKE_OK)
         bike_zeroize(out, BIKE_SECRET_BYTES);

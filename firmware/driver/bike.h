@@ -13,6 +13,7 @@
 #ifndef BIKE_H
 #define BIKE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,13 +35,16 @@ extern "C" {
 /* A decoding failure is no error: decapsulation then returns the rejection secret. */
 typedef enum {
     BIKE_OK = 0,
-    BIKE_ERR_KEY = 1,      /* the secret key is malformed */
-    BIKE_ERR_RANDOM = 2,   /* bike_random_bytes has no randomness to give */
-    BIKE_ERR_BUSY = 3,     /* the accelerator is at other work, and was left alone */
-    BIKE_ERR_TIMEOUT = 4,  /* the accelerator did not finish in time */
-    BIKE_ERR_COMMAND = 5,  /* the accelerator dropped a command */
-    BIKE_ERR_MISMATCH = 6, /* the accelerator is not the one that bike_hw.h describes */
-    BIKE_ERR_LENGTH = 7    /* bike_hash was given too much */
+    BIKE_ERR_KEY = 1,       /* the secret key is malformed */
+    BIKE_ERR_RANDOM = 2,    /* bike_random_bytes has no randomness to give */
+    BIKE_ERR_BUSY = 3,      /* the accelerator is at other work, and was left alone */
+    BIKE_ERR_TIMEOUT = 4,   /* the accelerator did not finish in time */
+    BIKE_ERR_COMMAND = 5,   /* the accelerator dropped a command */
+    BIKE_ERR_MISMATCH = 6,  /* the accelerator is not the one that bike_hw.h describes */
+    BIKE_ERR_LENGTH = 7,    /* bike_hash was given too much */
+    BIKE_ERR_NO_KEY = 8,    /* no key is locked: none was made, or it was forgotten or used up */
+    BIKE_ERR_LOCKED = 9,    /* a key is locked already, and was left alone */
+    BIKE_ERR_SELF_TEST = 10 /* bike_self_test has failed, now or earlier */
 } bike_status;
 
 /* NIST's interface, with liboqs's secret key layout. Each returns 0, or -1 on any error. */
@@ -76,6 +80,29 @@ BIKE_MUST_CHECK bike_status bike_encaps(uint8_t *ct, uint8_t *ss, const uint8_t 
 /* Checks the whole key, but for the copy of pk in liboqs's layout, which it does not read. */
 BIKE_MUST_CHECK bike_status bike_decaps(uint8_t *ss, const uint8_t *ct, const uint8_t *sk,
                                         bike_layout layout);
+
+/* One key at a time can be locked in the accelerator, where nothing can read it. All other
+ * functions leave it alone. A reset erases it. */
+
+typedef enum {
+    BIKE_FOR_ONE_USE = 0, /* the first bike_decaps_locked erases it, whatever the ciphertext */
+    BIKE_UNTIL_FORGOTTEN = 1
+} bike_lifetime;
+
+/* `random` is as good as the key: zeroize it afterwards. */
+BIKE_MUST_CHECK bike_status bike_keygen_locked(uint8_t *pk, bike_lifetime lifetime,
+                                               const uint8_t *random);
+BIKE_MUST_CHECK bike_status bike_decaps_locked(uint8_t *ss, const uint8_t *ct);
+bool bike_has_locked_key(void);
+
+/* Abandons any work and wipes everything, a locked key too, even after a failed self-test. */
+BIKE_MUST_CHECK bike_status bike_forget(void);
+
+/* Checks key generation, encapsulation, decapsulation and a rejection against known answers.
+ * After a failure, every operation gives BIKE_ERR_SELF_TEST until the program starts anew.
+ * It overwrites CRYPTO_SECRETKEYBYTES at `sk` and CRYPTO_CIPHERTEXTBYTES at `ct`, with nothing
+ * secret. A server core only encapsulates, and needs no `sk`. */
+BIKE_MUST_CHECK bike_status bike_self_test(uint8_t *sk, uint8_t *ct);
 
 /* The first 32 bytes of SHA3-384(key || data || label), with `data` padded with zeros to
  * BIKE_POLYNOMIAL_BYTES. `key` and `label` have 32 bytes. For conditioning noise. */

@@ -1,6 +1,6 @@
 /* Memory is accessed in aligned words; where a buffer is misaligned, each word is merged from two.
- * A port's DMA may take the middle of a copy. The CPU takes a block at a time, so that no
- * instruction waits for the one before. */
+ * A port's DMA may take the middle of a copy. Without one, the CPU takes a block at a time, so
+ * that no instruction waits for the one before. */
 #include "bike_window.h"
 
 #include "bike_port.h"
@@ -60,8 +60,7 @@ void bike_copy_in(uint32_t offset, const uint8_t *source, size_t length)
         offset += 4 * (uint32_t)words;
         carry = load_word(source - 4) >> 1 >> (31 - bits);
     }
-#endif
-
+#else
     for (size_t blocks = (size_t)(end - source) / BLOCK_BYTES; blocks; blocks--) {
         uint32_t block[BLOCK_WORDS];
         FOR_BLOCK(i) block[i] = load_word(source + 4 * i);
@@ -76,6 +75,7 @@ void bike_copy_in(uint32_t offset, const uint8_t *source, size_t length)
         source += BLOCK_BYTES;
         offset += BLOCK_BYTES;
     }
+#endif
 
     for (; end - source >= 4; source += 4, offset += 4) {
         const uint32_t word = load_word(source);
@@ -117,8 +117,7 @@ void bike_copy_out(uint8_t *target, uint32_t offset, size_t length)
         offset += 4 * (uint32_t)words;
         carry = bike_read_window(offset - 4) >> 1 >> (31 - bits);
     }
-#endif
-
+#else
     for (size_t blocks = (size_t)(end - target) / BLOCK_BYTES; blocks; blocks--) {
         uint32_t block[BLOCK_WORDS];
         FOR_BLOCK(i) block[i] = bike_read_window(offset + 4 * i);
@@ -133,6 +132,7 @@ void bike_copy_out(uint8_t *target, uint32_t offset, size_t length)
         target += BLOCK_BYTES;
         offset += BLOCK_BYTES;
     }
+#endif
 
     for (; end - target >= 4; target += 4, offset += 4) {
         const uint32_t word = bike_read_window(offset);

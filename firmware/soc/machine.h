@@ -57,7 +57,8 @@ static inline void flush_caches(void)
     __asm__ volatile("fence.i");
 }
 
-/* Zeroes the stack below the caller's frame, and overwrites all of the data cache. */
+/* Zeroes the stack below the caller's frame, and overwrites the data cache and the scratch
+ * registers. */
 void scrub_stack_and_cache(void);
 
 /* Called on any exception, with a fresh stack. Does not return. */

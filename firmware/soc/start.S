@@ -6,21 +6,27 @@
 _start:
     la t0, trap
     csrw mtvec, t0
-    la sp, _ram_end
-    /* All of the RAM, not only .bss: block RAM keeps its secrets through a reset. */
-    la t0, _ram_start
-    call zero_up_to_sp
+    call erase_all
     call main
 
     .balign 4
 trap:
-    la sp, _ram_end
-    la t0, _ram_start
-    call zero_up_to_sp
+    call erase_all
     j on_trap
+
+    /* All of the RAM, not only .bss, and the registers: both keep secrets through a reset. */
+erase_all:
+    .irp register, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
+    li \register, 0
+    .endr
+    la sp, _ram_end
+    la a0, _ram_start
+    j scrub_from_a0
 
     .globl scrub_stack_and_cache
 scrub_stack_and_cache:
+    la a0, _stack_limit
+scrub_from_a0:
     /* A flush only forgets the lines. Reading as much of the ROM replaces them. */
     .word 0x500F
     la t0, _start + DATA_CACHE_BYTES
@@ -29,13 +35,16 @@ scrub_stack_and_cache:
     addi t1, t1, CACHE_LINE_BYTES
     bne t1, t0, 1b
 
-    la t0, _stack_limit
-    /* Falls through. Both t0 and sp are multiples of 16. */
-zero_up_to_sp:
-    sw zero, 0(t0)
-    sw zero, 4(t0)
-    sw zero, 8(t0)
-    sw zero, 12(t0)
-    addi t0, t0, 16
-    bltu t0, sp, zero_up_to_sp
+    /* The registers that no function restores. */
+    .irp register, a1, a2, a3, a4, a5, a6, a7, t3, t4, t5, t6
+    li \register, 0
+    .endr
+
+    /* Both a0 and sp are multiples of 16. */
+2:  sw zero, 0(a0)
+    sw zero, 4(a0)
+    sw zero, 8(a0)
+    sw zero, 12(a0)
+    addi a0, a0, 16
+    bltu a0, sp, 2b
     ret

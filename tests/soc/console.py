@@ -4,11 +4,12 @@ import re
 import subprocess
 from dataclasses import dataclass
 from functools import cache
+from unittest import mock
 
 import boards
 from bike_hdl.core.config import CoreConfig
 from bike_hdl.ring.palindromic import PalindromicConfig
-from soc import simulator
+from soc import firmware, simulator
 from tests.codes import SMALL
 
 PROMPT = "bike> "
@@ -21,6 +22,15 @@ SMALL_CORE = CoreConfig(
 @cache
 def small_soc():
     return simulator.build(SMALL_CORE, board_name="bench", clock_hz=100_000_000)
+
+
+def small_soc_with_fault(path, old, new):
+    """The same hardware, with one piece of the firmware's source replaced."""
+    files = firmware.source_files()
+    assert old in files[path]
+    files[path] = files[path].replace(old, new)
+    with mock.patch.object(firmware, "source_files", lambda: files):
+        return small_soc.__wrapped__()
 
 
 @cache
@@ -77,10 +87,11 @@ class Transcript:
 
 
 def type_in(soc, keys, **options):
-    """Runs the SoC until it has answered these bytes."""
+    """Runs the SoC until it has answered this text, these bytes or this open file."""
+    keys = keys.encode() if isinstance(keys, str) else keys
     done = subprocess.run(
         soc.command(verbose=True, **options),
-        input=keys.encode() if isinstance(keys, str) else keys,
+        **{"input" if isinstance(keys, bytes) else "stdin": keys},
         capture_output=True,
         timeout=1800,
     )

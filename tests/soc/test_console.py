@@ -74,6 +74,9 @@ REFUSALS = {
     "one character too many": (DECAPS.ljust(LINE_LIMIT + 1), "too long"),
     "limit met within hex": ("decaps".ljust(LINE_LIMIT - 40) + KEY.sk.hex(), "too long"),
     "far too long": ("decaps " + "ab" * 20_000, "too long"),
+    "no locked key": (line("decaps-locked", CT), "no locked key"),
+    "half a locked key": (line("keygen-locked", RANDOM[:32]), "RANDOM has 32 bytes"),
+    "short locked ct": (line("decaps-locked", CT[1:]), "CT has 105 bytes"),
     "echo": ("echo maybe", "on or off"),
     **{f"noise {count}": (f"noise {count}", "decimal") for count in ("0", "1f", "9" * 30)},
     "mix too much": (line("mix", KEY.sk_liboqs + b"0"), "DATA has 375 bytes"),
@@ -183,6 +186,7 @@ def test_info_describes_the_soc():
         "core_clock_hz": "100000000",
         **{name: str(value) for name, value in SMALL_CORE.describe().items()},
         "entropy": "healthy",
+        "locked_key": "no",
     }
 
 
@@ -190,6 +194,7 @@ def test_help_lists_the_commands():
     (reply,) = ask(small_soc(), "help")
     listed = {text.split()[0] for text in reply.lines}
     assert listed >= {"keygen", "encaps", "decaps", "demo", "info", "echo", "help", "noise", "mix"}
+    assert listed >= {"keygen-locked", "keygen-once", "decaps-locked", "forget", "selftest"}
 
 
 def test_the_leds_go_from_ready_to_busy_and_back():
