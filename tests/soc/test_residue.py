@@ -8,7 +8,7 @@ import pytest
 
 from bike_hdl.model import kem
 from tests.codes import SMALL
-from tests.soc.console import ask, line, small_soc
+from tests.soc.console import line, small_soc, small_soc_with_fault, type_in
 
 RANDOM, M = random.Random(1).randbytes(64), random.Random(2).randbytes(32)
 KEY = kem.keygen(SMALL, RANDOM)
@@ -22,17 +22,20 @@ def _memories(folder):
 
     lanes = [read(f"cache_byte{lane}") for lane in range(4)]
     cache = b"".join(map(bytes, zip(*lanes, strict=True)))
-    return {"ram": read("ram"), "receive buffer": read("receive_buffer"), "cache": cache}
+    return {"cache": cache} | {name: read(name) for name in ("ram", "receive_buffer", "registers")}
 
 
 def _traces(folder):
-    """The memories that hold six bytes of a secret, or their hex."""
-    secrets = RANDOM, M, SS, KEY.sk_liboqs[: 8 * SMALL.d]
+    """The memories that hold six bytes of a secret or their hex; for a register, four."""
+    secrets = RANDOM, M, SS, KEY.sk_liboqs[: 8 * SMALL.d], KEY.sk
     pieces = {secret[at : at + 6] for secret in secrets for at in range(len(secret) - 6)}
     pieces = {piece for piece in pieces if piece.count(0) < 4}
     pieces |= {piece.hex().encode() for piece in pieces}
     memories = _memories(folder)
-    return {name for name, data in memories.items() if any(piece in data for piece in pieces)}
+    found = {name for name, data in memories.items() if any(piece in data for piece in pieces)}
+    words = [memories["registers"][at : at + 4] for at in range(0, 128, 4)]
+    in_registers = any(word in RANDOM + M + SS for word in words)
+    return found | {"registers"} if in_registers else found
 
 
 @pytest.mark.parametrize(
@@ -42,14 +45,38 @@ def _traces(folder):
         line("encaps", KEY.pk, M),
         line("decaps", KEY.sk_liboqs, CT),
         line("decaps", KEY.sk_liboqs, CT[1:]),
+        line("decaps", KEY.sk, CT),
+        line("decaps", bytes(1) + KEY.sk_liboqs[1:], CT),
+        line("keygen-locked", RANDOM),
+        line("keygen-once", RANDOM) + "\n" + line("decaps-locked", CT),
+        line("keygen", RANDOM) + "\x03",
+        line("keygen", RANDOM) + "\x15",
         line("mix", RANDOM),
         line(RANDOM),
     ],
     ids=lambda text: f"{text[:6]}-{len(text)}",
 )
 def test_no_secret_stays_in_the_cpus_memories(text, tmp_path):
-    ask(small_soc(), text, dump=tmp_path)
+    type_in(small_soc(), text, dump=tmp_path)
     assert _traces(tmp_path) == set()
+
+
+def test_no_secret_stays_after_a_reset_at_a_random_cycle(tmp_path):
+    lines = line("keygen", RANDOM), line("encaps", KEY.pk, M), line("decaps", KEY.sk_liboqs, CT)
+    text = "\n".join(lines)
+    booted, finished = (type_in(small_soc(), keys).cycles[0] for keys in ("", text))
+    for cycle in random.Random(3).sample(range(booted, finished), 12):
+        transcript = type_in(small_soc(), text, dump=tmp_path, reset_at=cycle)
+        assert transcript.text.count("Type help") == 2
+        assert _traces(tmp_path) == set(), cycle
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("step", ["line_erase(&line);", "scrub_stack_and_cache();"])
+def test_planted_a_missing_clean_up_is_found(step, tmp_path):
+    soc = small_soc_with_fault("console/main.c", f"        {step}\n", "")
+    type_in(soc, line("decaps", KEY.sk, CT), dump=tmp_path)
+    assert "ram" in _traces(tmp_path)
 
 
 def test_the_search_for_secrets_finds_those_of_an_unfinished_line(tmp_path):
@@ -63,4 +90,4 @@ def test_the_search_for_secrets_finds_those_of_an_unfinished_line(tmp_path):
         soc.communicate(timeout=60)
     os.close(keyboard)
     os.close(terminal)
-    assert _traces(tmp_path) == {"ram", "cache"}
+    assert _traces(tmp_path) >= {"ram", "cache"}
