@@ -171,7 +171,7 @@ static void show_time(const char *step, const struct timing *timing)
     print(" ms\n");
 }
 
-static void show_value(const char *name, const uint8_t *bytes, size_t length)
+static void show_value(const char *name, const uint8_t *bytes, uint32_t length)
 {
     print("  ");
     print(name);
