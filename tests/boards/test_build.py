@@ -33,7 +33,9 @@ def test_a_board_agrees_with_its_platform(name):
     assert hardware.clock_for(board, board.clock_hz) == board.clock_hz >= 100e6
 
 
-@pytest.mark.parametrize(("name", "level"), [*((n, 1) for n in PINS), ("arty", 3), ("arty", 5)])
+@pytest.mark.parametrize(
+    ("name", "level"), [*((name, 1) for name in PINS), ("arty", 3), ("arty-100", 5)]
+)
 def test_every_board_elaborates_into_both_flows_files(name, level, tmp_path):
     (tmp_path / f"{name}.bit").write_text("an earlier build")
     arguments = ["--board", name, "--level", str(level), "--no-run", "--output", str(tmp_path)]
@@ -80,6 +82,7 @@ def test_the_pll_comes_close_to_any_clock():
     ("arguments", "cause"),
     [
         ("--baud 3000001", "from 300 to 3000000, not 3000001"),
+        ("--level 5", "does not fit an Artix-7 35T"),
         ("--baud 0", "from 300 to 3000000, not 0"),
         ("--baud 3000000 --clock 40", "needs a clock of 48 MHz"),
         ("--clock 0", "from 10 to 400 MHz, not 0"),
