@@ -1,0 +1,153 @@
+"""Checks a united core in the rig against the Python model, on random exchanges."""
+
+import random
+import sys
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from serial import Serial
+
+from bike_hdl import config_file
+from bike_hdl.core import registers
+from bike_hdl.core.address_map import WINDOW_BASE
+from bike_hdl.core.commands import Cell, Slot
+from bike_hdl.core.programs import Operation
+from bike_hdl.model import kem
+from bike_hdl.params import SECRET_BYTES, Code
+
+from .bridge import GOOD, MAX_WORDS, READ, WRITE
+
+_BUSY, _DONE, _WIPE = 1, 8, 1
+_POLLS = 10_000
+
+
+class RigError(Exception):
+    pass
+
+
+class Link:
+    """The core's address space. `port` has pyserial's `read` and `write`."""
+
+    def __init__(self, port: Any) -> None:
+        self.port = port
+
+    def _request(self, kind: int, address: int, words: int, content: bytes = b"") -> bytes:
+        self.port.write(bytes([kind, *(address // 4).to_bytes(2, "little"), words - 1]) + content)
+        expected = 1 + 4 * words * (kind == READ)
+        reply = self.port.read(expected)
+        if len(reply) < expected:
+            raise RigError("the rig does not answer: check the port, the baud rate and the board")
+        if reply[-1] != GOOD:
+            raise RigError(f"the core refused an access from {address:#07x}")
+        return reply[:-1]
+
+    def read(self, address: int, length: int) -> bytes:
+        words = -(-length // 4)
+        starts = range(0, words, MAX_WORDS)
+        parts = (self._request(READ, address + 4 * k, min(words - k, MAX_WORDS)) for k in starts)
+        return b"".join(parts)[:length]
+
+    def write(self, address: int, content: bytes) -> None:
+        content += bytes(-len(content) % 4)
+        for k in range(0, len(content), 4 * MAX_WORDS):
+            part = content[k : k + 4 * MAX_WORDS]
+            self._request(WRITE, address + k, len(part) // 4, part)
+
+    def get(self, register: registers.Register) -> int:
+        return int.from_bytes(self.read(4 * registers.REGISTERS.index(register), 4), "little")
+
+    def set(self, register: registers.Register, value: int) -> None:
+        self.write(4 * registers.REGISTERS.index(register), value.to_bytes(4, "little"))
+
+
+class Core:
+    """Slots and cells go by their names."""
+
+    def __init__(self, link: Link, code: Code) -> None:
+        self.link, self.code = link, code
+        if (r := link.get(registers.BLOCK) & 0xFFFF) != code.r:
+            raise RigError(f"the core has r = {r}, but the configuration has {code.r}")
+        self._wipe()
+
+    def _idle_status(self) -> int:
+        for _ in range(_POLLS):
+            if not (status := self.link.get(registers.STATUS)) & _BUSY:
+                return status
+        raise RigError("the core stays busy")
+
+    def _wipe(self) -> None:
+        self.link.set(registers.CONTROL, _WIPE)
+        self._idle_status()
+
+    def _place(self, name: str) -> tuple[int, int]:
+        if name in Slot.__members__:
+            return WINDOW_BASE + registers.SLOT_OFFSETS[Slot[name]], self.code.polynomial_bytes
+        return WINDOW_BASE + registers.CELL_OFFSETS[Cell[name]], SECRET_BYTES
+
+    def run(
+        self, operation: Operation, inputs: Mapping[str, bytes], results: Sequence[str]
+    ) -> bytes:
+        for name, content in inputs.items():
+            self.link.write(self._place(name)[0], content)
+        self.link.set(registers.OPERATION, operation)
+        if (status := self._idle_status()) != _DONE:
+            raise RigError(f"{operation.name} ended with status {status:#x}")
+        joined = b"".join(self.link.read(*self._place(name)) for name in results)
+        self._wipe()
+        return joined
+
+
+def exchange_is_right(core: Core, rng: random.Random) -> bool:
+    """One of each operation. Every other ciphertext, on average, is tampered with."""
+    code, size = core.code, core.code.polynomial_bytes
+    seed, sigma, message = (rng.randbytes(SECRET_BYTES) for _ in range(3))
+    keys = kem.keygen(code, seed + sigma)
+    ct, ss = kem.encaps(code, keys.pk, message)
+    sent = bytearray(ct)
+    sent[rng.randrange(len(sent))] ^= rng.getrandbits(1)
+    key = {"H0": keys.sk[:size], "H1": keys.sk[size : 2 * size], "SIGMA": sigma}
+    found = [
+        core.run(Operation.KEYGEN, {"SEED": seed}, ["PK", "H0", "H1"]),
+        core.run(Operation.ENCAPS, {"PK": keys.pk, "M": message}, ["C0", "C1", "SS"]),
+        core.run(
+            Operation.DECAPS_REFERENCE,
+            key | {"C0": bytes(sent[:size]), "C1": bytes(sent[size:])},
+            ["SS"],
+        ),
+    ]
+    return found == [keys.pk + keys.sk[: 2 * size], ct + ss, kem.decaps(code, keys.sk, bytes(sent))]
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="python -m examples.uart_rig.host", description=__doc__)
+    parser.add_argument("--port", required=True, help="for example /dev/ttyUSB1")
+    parser.add_argument("--config", type=Path, default=Path(__file__).parents[1] / "small.toml")
+    parser.add_argument("--baud", type=int, default=115_200)
+    parser.add_argument("--count", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=0, help="of the first exchange")
+    arguments = parser.parse_args()
+    if arguments.count < 1:
+        parser.error(f"--count must be at least 1, not {arguments.count}")
+    failed = 0
+    try:
+        code = config_file.load(arguments.config).code
+        # Twice the time of the longest request.
+        timeout = 1 + 80 * MAX_WORDS / max(arguments.baud, 1)
+        with Serial(arguments.port, arguments.baud, timeout=timeout) as port:
+            core = Core(Link(port), code)
+            for seed in range(arguments.seed, arguments.seed + arguments.count):
+                if not exchange_is_right(core, random.Random(seed)):
+                    print(f"wrong with --seed {seed}")
+                    failed += 1
+    except (ValueError, OSError) as error:
+        parser.error(str(error))
+    except RigError as error:
+        sys.exit(f"error: {error}")
+    print(f"{arguments.count - failed} passed, {failed} failed")
+    sys.exit(failed > 0)
+
+
+if __name__ == "__main__":
+    main()

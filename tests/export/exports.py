@@ -1,0 +1,30 @@
+"""Exports that several tests share, made once each."""
+
+from functools import cache
+from pathlib import Path
+
+from bike_hdl import config_file
+from bike_hdl.core.standalone import as_core
+from bike_hdl.export.package import files
+from bike_hdl.tools.cache import cached
+
+ROOT = Path(__file__).parents[2]
+TOY = config_file.load(ROOT / "examples/toy-code.toml")
+SMALL_UNITED = config_file.load(ROOT / "examples/small.toml")
+
+
+@cache
+def exported(config, core, bus):
+    """A folder that tests must not change."""
+    texts = files(as_core(config, core), bus)
+
+    def write(folder):
+        for name, text in texts.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+
+    return cached("exports", [part for item in texts.items() for part in item], write)
+
+
+def rtl(folder):
+    return sorted(folder.glob("rtl/*.v"))

@@ -1,0 +1,149 @@
+"""The exported Verilog, driven by third parties' bus models as the integration guide says."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from cocotb_tools.check_results import get_results
+from cocotb_tools.runner import get_runner
+
+from bike_hdl.core.programs import OPERATIONS, Operation
+from bike_hdl.core.standalone import BUSES, as_core
+from bike_hdl.model import kem
+from bike_hdl.tools.cache import cached
+from bike_hdl.tools.programs import find, run
+from tests import vectors
+from tests.export.exports import SMALL_UNITED, TOY, exported, rtl
+
+TITLES = {
+    Operation.KEYGEN: "Generate a key",
+    Operation.ENCAPS: "Encapsulate",
+    Operation.DECAPS_REFERENCE: "Decapsulate",
+    Operation.KEYGEN_LOCKED: "Generate a locked key",
+    Operation.DECAPS_LOCKED: "Decapsulate with the locked key",
+}
+
+
+def secret_key(sk):
+    return {"h0": sk[: len(sk) // 2 - 16], "h1": sk[len(sk) // 2 - 16 : -32]}
+
+
+def keygen(rand, pk, sk):
+    return Operation.KEYGEN, {"seed": rand[:32], "pk": pk, **secret_key(sk)}
+
+
+def encaps(pk, m, ct, ss):
+    return Operation.ENCAPS, {"pk": pk, "m": m, "c0": ct[:-32], "c1": ct[-32:], "ss": ss}
+
+
+def decaps(sk, ct, ss):
+    values = {**secret_key(sk), "sigma": sk[-32:], "c0": ct[:-32], "c1": ct[-32:], "ss": ss}
+    return Operation.DECAPS_REFERENCE, values
+
+
+def exchange(rand, m, pk, sk, ct, ss):
+    return [keygen(rand, pk, sk), encaps(pk, m, ct, ss), decaps(sk, ct, ss)]
+
+
+def known_answers(count=None):
+    records = vectors.records(1)[:count]
+    return [run for r in records for run in exchange(r.keygen_random, r.m, r.pk, r.sk, r.ct, r.ss)]
+
+
+def edge_cases():
+    kinds = {"keygen": (keygen, "rand pk sk"), "encaps": (encaps, "pk m ct ss")}
+    kinds["decaps"] = decaps, "sk ct ss"
+    return [
+        kinds[case["op"]][0](*(bytes.fromhex(case[name]) for name in kinds[case["op"]][1].split()))
+        for case in vectors.cases(1, "edge.json")
+    ]
+
+
+def build(runner, simulator, folder, top):
+    """Verilator compiles slowly and runs fast, so it takes the real sizes."""
+    options, banner = {"sources": rtl(folder)}, run(find(simulator), "-V")
+    if simulator == "verilator":
+        if re.search(r"\d+\.\d+", banner)[0] < "5.036":
+            pytest.skip("cocotb needs Verilator 5.036 or later")
+        # With all signals public, as cocotb has them, Verilator could optimise nothing.
+        flags = "--no-public-flat-rw --output-split 0 -O3 -Wno-fatal -Wno-lint -Wno-style"
+        options["build_args"] = [*flags.split(), "ports.vlt"]
+
+    def compile_into(target):
+        (target / "ports.vlt").write_text(
+            f'`verilator_config\npublic_flat_rw -module "{top}" -var "*"\n'
+        )
+        runner.build(hdl_toplevel=top, build_dir=target, **options)
+
+    return cached("cocotb", [str(folder), banner, str(options)], compile_into)
+
+
+@pytest.fixture
+def drive(tmp_path, monkeypatch):
+    def drive(simulator, config, core, bus, runs):
+        folder, config, top = exported(config, core, bus), as_core(config, core), f"bike_{core}"
+        runs = [
+            (TITLES[one], {k: v.hex() for k, v in values.items()}, config.cycles(OPERATIONS[one]))
+            for one, values in runs
+            if one in config.operations
+        ]
+        code, features = config.code, {"client": 0x11, "server": 0x02, "united": 0x13}[core]
+        job = {
+            "bus": bus,
+            "runs": runs,
+            "cycle_limit": sum(cycles + 10_000 + 3 * code.r for *_, cycles in runs),
+            "identity": [
+                1,
+                config.level << 16 | code.r,
+                code.t << 16 | code.d,
+                config.lanes << 16 | features,
+            ],
+            "operation": 1 if core == "client" else 2,
+            "absent_operation": {"client": 2, "server": 1, "united": 99}[core],
+        }
+        (tmp_path / "job.json").write_text(json.dumps(job))
+        monkeypatch.setenv("PATH", str(Path(find(simulator)).parent), prepend=os.pathsep)
+        monkeypatch.setenv("MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0")
+        monkeypatch.setenv("BIKE_JOB", str(tmp_path / "job.json"))
+        runner = get_runner({"iverilog": "icarus"}.get(simulator, simulator))
+        results = runner.test(
+            test_module="tests.export.bench",
+            hdl_toplevel=top,
+            hdl_toplevel_lang="verilog",
+            build_dir=build(runner, simulator, folder, top),
+            test_dir=tmp_path,
+            seed=1,
+        )
+        assert get_results(results) == (3, 0)
+
+    return drive
+
+
+@pytest.mark.parametrize(
+    ("core", "bus"), [("united", "axi-lite"), ("client", "wishbone"), ("server", "wishbone")]
+)
+def test_the_whole_guide_works_twice_in_a_row(drive, core, bus):
+    runs = []
+    for number in 1, 2:
+        rand, m = bytes(range(number, number + 64)), bytes([number] * 32)
+        keys = kem.keygen(TOY.code, rand)
+        ct, ss = kem.encaps(TOY.code, keys.pk, m)
+        runs += exchange(rand, m, keys.pk, keys.sk, ct, ss)
+        runs += [
+            (Operation.KEYGEN_LOCKED, {"seed": rand[:32], "sigma": rand[32:], "pk": keys.pk}),
+            (Operation.DECAPS_LOCKED, {"c0": ct[:-32], "c1": ct[-32:], "ss": ss}),
+        ]
+    drive("iverilog", TOY, core, bus, runs)
+
+
+@pytest.mark.parametrize(("core", "bus"), [("united", "axi-lite"), ("server", "wishbone")])
+def test_two_known_answers_at_level_1(drive, core, bus):
+    drive("verilator", SMALL_UNITED, core, bus, known_answers(2))
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("bus", BUSES)
+def test_all_outside_vectors_at_level_1(drive, bus):
+    drive("verilator", SMALL_UNITED, "united", bus, known_answers() + edge_cases())

@@ -1,0 +1,97 @@
+import operator
+import random
+import re
+
+import pytest
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bike_hdl.export.readable import readable
+from bike_hdl.tools.programs import find, run
+from bike_hdl.tools.verilog import to_verilog
+
+BINARY = [getattr(operator, name) for name in "and_ or_ xor add sub eq ne lt le gt ge".split()]  # noqa: SIM905
+UNARY = [
+    operator.invert,
+    operator.neg,
+    lambda a: a.any(),
+    lambda a: a.xor(),
+    lambda a: a[:3],
+    lambda a: a.as_signed(),
+    lambda a: a.as_unsigned(),
+    lambda a: a == 0,
+    lambda a: Cat(a, a[0]),
+]
+
+
+class Expressions(wiring.Component):
+    """Random ones, with the mixed widths and signs on which Verilog's rules bite."""
+
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        inputs = {f"i{k}": In(width) for k, width in enumerate([1, 1, 3, 3, 3, 5])}
+        super().__init__(inputs | {f"o{k}": Out(1 + k % 5) for k in range(60)})
+
+    def expression(self, depth):
+        rng, kind = self.rng, self.rng.random()
+        if depth == 0:
+            return getattr(self, f"i{rng.randrange(6)}")
+        if kind < 0.3:
+            return rng.choice(UNARY)(self.expression(depth - 1))
+        if kind < 0.4:
+            return Mux(*(self.expression(depth - 1) for _ in range(3)))
+        return rng.choice(BINARY)(*(self.expression(rng.randrange(depth)) for _ in range(2)))
+
+    def elaborate(self, platform):
+        m = Module()
+        for k in range(60):
+            output = getattr(self, f"o{k}")
+            m.d.comb += output.eq(self.expression(4))
+            if k % 3 == 0:
+                with m.If(self.expression(2).as_unsigned()):
+                    m.d.comb += output.eq(self.expression(2))
+        return m
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_rewritten_verilog_is_provably_the_same_and_shorter(seed, tmp_path):
+    raw = to_verilog(Expressions(seed), "raw")
+    (tidy,) = readable(raw, name="tidy", prefix="x").values()
+    (tmp_path / "both.v").write_text(raw + tidy)
+    proof = "proc; miter -equiv -flatten raw tidy miter; sat -verify -prove trigger 0 miter"
+    run(find("yosys"), "-q", "-p", f"read_verilog both.v; {proof}", cwd=tmp_path)
+    assert tidy.count("assign") < 0.85 * raw.count("assign")
+    assert "\\" not in tidy
+
+
+class Counter(wiring.Component):
+    step: In(4)
+    total: Out(4)
+
+    def elaborate(self, platform):
+        m = Module()
+        wait = Signal(4)
+        with m.If(self.step.any() & ~wait[0]):
+            m.d.sync += [self.total.eq(self.total ^ wait), wait.eq(self.step)]
+        return m
+
+
+class Twins(wiring.Component):
+    step: In(4)
+    total: Out(8)
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.counter0 = first = Counter()
+        m.submodules.counter1 = second = Counter()
+        m.d.comb += [first.step.eq(self.step), second.step.eq(~self.step)]
+        m.d.comb += self.total.eq(Cat(first.total, second.total))
+        return m
+
+
+def test_twins_share_a_module_and_keywords_get_plain_names():
+    modules = readable(to_verilog(Twins(), "twins"), name="pair", prefix="my")
+    assert list(modules) == ["my_counter", "pair"]
+    assert re.findall(r"my_counter (\w+)", modules["pair"]) == ["counter0", "counter1"]
+    assert "wait_ <= wait_next;" in modules["my_counter"]
