@@ -20,7 +20,7 @@ class AxiLiteSignature(wiring.Signature):
             "ar": (Out, In, {"addr": ADDRESS_BITS, "prot": 3}),
             "r": (In, Out, {"data": 32, "resp": 2}),
         }
-        members = {}
+        members: dict[str, wiring.Member] = {}
         for channel, (forward, back, payload) in channels.items():
             members |= {channel + name: forward(width) for name, width in payload.items()}
             members |= {f"{channel}valid": forward(1), f"{channel}ready": back(1)}

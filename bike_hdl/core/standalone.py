@@ -13,7 +13,7 @@ from .wishbone import WishboneFrontEnd, WishboneSignature
 
 CORES = ("client", "server", "united")
 
-_BUSES = {
+_BUSES: dict[str, tuple[type[wiring.Signature], type[wiring.Component]]] = {
     "axi-lite": (AxiLiteSignature, AxiLiteFrontEnd),
     "wishbone": (WishboneSignature, WishboneFrontEnd),
 }

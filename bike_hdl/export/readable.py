@@ -67,7 +67,7 @@ def _module(body: str, plain: _PlainNames) -> str:
         temporary: register.strip("\\ ") + "$next"
         for register, temporary in re.findall(r"(?m)^    (\\\S+ |\w+) <= \\(\$\d+) ;", body)
     }
-    body = _ESCAPED.sub(lambda found: plain[successors.get(found[1], found[1])], body)
+    body = _ESCAPED.sub(lambda found: plain[successors.get(found[1]) or found[1]], body)
     body = _CLEARED_RAM.sub(lambda found: _clearing_loop(found, plain), body)
     body = _REGISTERS.sub(_one_block, body)
     ports = [
