@@ -1,5 +1,6 @@
 """Compiles parts of the firmware for this machine."""
 
+import shutil
 from pathlib import Path
 
 from bike_hdl.tools.programs import find, run
@@ -7,6 +8,16 @@ from soc.firmware import SOURCES, WARNINGS
 
 HERE = Path(__file__).parent
 DRIVER = SOURCES / "driver"
+SANITIZERS = "-fsanitize=address,undefined", "-fno-sanitize-recover=all"
+
+
+def sources_with_fault(folder, path, old, new):
+    """A copy of the firmware with one piece of text replaced."""
+    copy = shutil.copytree(SOURCES, folder / "firmware")
+    text = (copy / path).read_text()
+    assert old in text
+    (copy / path).write_text(text.replace(old, new))
+    return copy
 
 
 def compile_c(output, *arguments):

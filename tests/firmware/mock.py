@@ -98,13 +98,13 @@ class Mock:
         return ERR_RANDOM if self.fault == "no randomness" else OK
 
 
-def load_driver(folder, *arguments):
+def load_driver(folder, *arguments, driver=DRIVER):
     """A function that calls the driver, given the sizes of the outputs and then the inputs.
 
     It returns the result and the outputs. `arguments` go to the compiler.
     """
     (folder / "bike_hw.h").write_text(c_header(SMALL_CORE))
-    sources = *DRIVER.glob("*.c"), HERE / "callback_port.c", *arguments
+    sources = *driver.glob("*.c"), HERE / "callback_port.c", *arguments
     library = ctypes.CDLL(compile_c(folder / "driver.so", "-shared", "-fPIC", *sources))
     word = ctypes.c_uint32
     access_type = ctypes.CFUNCTYPE(word, ctypes.c_int, ctypes.c_int, word, word)

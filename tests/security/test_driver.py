@@ -1,0 +1,140 @@
+"""The C driver on this machine, over the simulated accelerator and the faults planted in it."""
+
+import random
+
+import pytest
+
+from bike_hdl.core import registers
+from bike_hdl.model import kem
+from tests.codes import SMALL
+from tests.firmware.host import sources_with_fault
+from tests.firmware.mock import ERR_KEY, ERR_TIMEOUT, OK, Mock, load_driver
+from tests.security.probe import probed
+
+ERR_NO_KEY, ERR_LOCKED, ERR_SELF_TEST = 8, 9, 10
+FOR_ONE_USE, UNTIL_FORGOTTEN = range(2)
+REFERENCE = 1
+
+RANDOM = random.Random(1).randbytes(64)
+KEY = kem.keygen(SMALL, RANDOM)
+CT, SS = kem.encaps(SMALL, KEY.pk, bytes(32))
+PK_SIZE, SCRATCH = [len(KEY.pk)], [len(KEY.sk_liboqs), len(CT)]
+
+
+class Bus:
+    """Takes the place of the driver's mock."""
+
+    def __init__(self, probe):
+        self.probe, self.writes = probe, 0
+
+    def access(self, window, write, offset, value):
+        ctx, dut = self.probe.ctx, self.probe.dut
+        self.writes += write
+        if window:
+            try:
+                self.probe.access([(offset, value if write else None)]).send(None)
+            except StopIteration as end:
+                return end.value[0][0]
+        port = getattr(dut, registers.REGISTERS[offset // 4].name)
+        if not write:
+            ctx.run(4)
+            return ctx.get(port)
+        ctx.set(port.payload, value)
+        ctx.set(port.valid, 1)
+        ctx.run(1)
+        ctx.set(port.valid, 0)
+        return 0
+
+    def random(self, out, length):
+        raise NotImplementedError
+
+
+def bus(fault=None):
+    async def connect(probe):
+        return Bus(probe)
+
+    return probed(connect, fault=fault)
+
+
+@pytest.fixture(scope="module")
+def call(tmp_path_factory):
+    return load_driver(tmp_path_factory.mktemp("driver"))
+
+
+@pytest.mark.parametrize("skew", range(4))
+def test_a_locked_key_serves_until_it_is_forgotten_or_used_up(call, skew):
+    core = bus()
+
+    def lock(lifetime, seed=RANDOM):
+        return call(core, "bike_keygen_locked", PK_SIZE, lifetime, seed, skew=skew)
+
+    def decaps():
+        return call(core, "bike_decaps_locked", [32], CT, skew=skew)
+
+    assert decaps() == (ERR_NO_KEY, [bytes(32)])
+    assert lock(UNTIL_FORGOTTEN) == (OK, [KEY.pk])
+    assert lock(FOR_ONE_USE, bytes(64)) == (ERR_LOCKED, [bytes(len(KEY.pk))])
+    assert [decaps(), decaps()] == [(OK, [SS])] * 2
+    assert call(core, "bike_forget", []) == (OK, [])
+    assert decaps() == (ERR_NO_KEY, [bytes(32)])
+    assert lock(FOR_ONE_USE) == (OK, [KEY.pk])
+    assert [decaps(), decaps()] == [(OK, [SS]), (ERR_NO_KEY, [bytes(32)])]
+    assert not any(core.probe.state()["core.memory.cells"])
+
+
+def test_a_locked_operation_that_hangs_times_out_and_leaves_no_seed(call):
+    core = bus("core.ring.all_read")
+    result = call(core, "bike_keygen_locked", PK_SIZE, UNTIL_FORGOTTEN, RANDOM)
+    assert result == (ERR_TIMEOUT, [bytes(len(KEY.pk))])
+    assert not any(core.probe.state()["core.memory.cells"])
+
+    core = bus()
+    call(core, "bike_keygen_locked", PK_SIZE, UNTIL_FORGOTTEN, RANDOM)
+    core.probe.stick_at_zero("core.ring.all_read")
+    assert call(core, "bike_decaps_locked", [32], CT) == (ERR_TIMEOUT, [bytes(32)])
+
+
+def test_half_a_key_is_refused_and_planted_without_the_flag_it_is_not(call):
+    half = KEY.sk[: SMALL.polynomial_bytes].ljust(len(KEY.sk), b"\0")
+    assert call(bus(), "bike_decaps", [32], CT, half, REFERENCE) == (ERR_KEY, [bytes(32)])
+    assert call(bus("core.hash.bad_key"), "bike_decaps", [32], CT, half, REFERENCE)[0] == OK
+
+
+def test_the_self_test_fails_on_a_core_that_never_rejects_and_then_blocks_all_use(tmp_path):
+    call = load_driver(tmp_path)
+    assert call(bus(), "bike_self_test", SCRATCH)[0] == OK
+    assert call(bus("core.hash.mismatch"), "bike_self_test", SCRATCH)[0] == ERR_SELF_TEST
+    healthy = bus()
+    for name, sizes, *inputs in [
+        ("bike_keygen", [len(KEY.pk), len(KEY.sk)], REFERENCE, RANDOM),
+        ("bike_encaps", [len(CT), 32], KEY.pk, bytes(32)),
+        ("bike_decaps", [32], CT, KEY.sk, REFERENCE),
+        ("bike_keygen_locked", PK_SIZE, FOR_ONE_USE, RANDOM),
+        ("bike_decaps_locked", [32], CT),
+        ("bike_hash", [32], SS, SS, 32, SS),
+    ]:
+        assert call(healthy, name, sizes, *inputs) == (ERR_SELF_TEST, [*map(bytes, sizes)])
+    assert call(healthy, "bike_self_test", SCRATCH)[0] == ERR_SELF_TEST
+    assert healthy.writes == 0
+    assert call(healthy, "bike_forget", []) == (OK, [])
+
+
+@pytest.mark.campaign
+def test_planted_a_wait_without_a_limit_is_found(tmp_path):
+    class Relenting(Mock):
+        """Ends the wait after all, or this test would never end."""
+
+        def _read_status(self):
+            return super()._read_status() if len(self.trace) < 100_000 else 0
+
+    sources = sources_with_fault(tmp_path, "driver/bike_session.c", "polls--", "")
+    call = load_driver(tmp_path, driver=sources / "driver")
+    assert call(Relenting("hangs"), "bike_encaps", [len(CT), 32], KEY.pk, SS)[0] != ERR_TIMEOUT
+
+
+@pytest.mark.campaign
+def test_planted_a_call_that_does_not_wipe_is_found(tmp_path):
+    sources = sources_with_fault(tmp_path, "driver/bike_session.c", "BIKE_CONTROL_WIPE", "0")
+    call, mock = load_driver(tmp_path, driver=sources / "driver"), Mock()
+    assert call(mock, "bike_encaps", [len(CT), 32], KEY.pk, bytes(32)) == (OK, [CT, SS])
+    assert SS in mock.memory

@@ -1,0 +1,123 @@
+"""Two runs with different secrets are interrupted in the same cycle, and must end up equal."""
+
+import random
+
+import pytest
+
+from bike_hdl.core import programs, registers
+from bike_hdl.core.commands import Cell, Slot, Support
+from bike_hdl.core.programs import Operation
+from bike_hdl.model import kem
+from tests.codes import SMALL
+from tests.core.driver import BUSY, KEY_LOCKED
+from tests.core.test_accelerator import exchange
+from tests.harness import idle, send
+from tests.security.probe import CONFIG, WIPE_COPIES, probed
+
+CELLS, VAULT_BYTES = "core.memory.cells", 64
+INTERRUPTIONS = "wipe", "forget", "reset"
+
+
+async def interrupt(probe, how):
+    if how == "reset":
+        probe.pulse_reset()
+    else:
+        await send(probe.ctx, probe.dut.control, [1 if how == "wipe" else 4])
+
+
+async def until_idle(probe):
+    """Not a cycle longer than the status asks for."""
+    await idle(probe.ctx, 2)
+    for _ in range(CONFIG.wipe_cycles() + 4):
+        if not probe.status() & BUSY:
+            return
+        await probe.ctx.tick()
+    raise AssertionError("the wipe does not end")
+
+
+async def load_secrets(probe, rng, operation):
+    vault = [(registers.VAULT_OFFSET + k, rng.getrandbits(32)) for k in range(0, VAULT_BYTES, 4)]
+    await probe.access(vault)
+    if operation is Operation.DECAPS_LOCKED:
+        assert await probe.operate(Operation.KEYGEN_LOCKED)
+        await send(probe.ctx, probe.dut.control, [1])
+        await until_idle(probe)
+    keys = kem.keygen(SMALL, rng.randbytes(64))
+    ct, _ = kem.encaps(SMALL, keys.pk, rng.randbytes(32))
+    sk = rng.choice([keys.sk_liboqs] * 3 + [rng.randbytes(len(keys.sk_liboqs))])
+    await probe.load_decaps(sk, rng.choice([ct, rng.randbytes(len(ct))]))
+    await probe.write(Slot.PK, keys.pk)
+    for cell in Cell.SEED, Cell.M, Cell.SS:
+        await probe.write(cell, rng.randbytes(32))
+
+
+async def state_after_interruption(probe, trial, secrets, fault):
+    """`trial` decides all that is public, `secrets` all else."""
+    plan = random.Random(trial)
+    probe.fill_with_junk(plan, registers=False)
+    probe.pulse_reset()
+    await until_idle(probe)
+    if fault:
+        probe.stick_at_zero(fault)
+
+    operation = list(Operation)[trial % len(Operation)]
+    await load_secrets(probe, random.Random(f"{trial} {secrets}"), operation)
+    await send(probe.ctx, probe.dut.operation, [operation])
+    duration = CONFIG.cycles(programs.OPERATIONS[operation])
+    # The first and the last cycles, and the time after the end, would rarely be drawn.
+    moments = [range(duration)] * 6 + [range(12), range(duration - 8, duration + 20)]
+    await idle(probe.ctx, plan.choice(plan.choice(moments)))
+    await interrupt(probe, plan.choice(INTERRUPTIONS))
+    if plan.random() < 0.25:
+        await idle(probe.ctx, plan.randrange(CONFIG.wipe_cycles()))
+        await interrupt(probe, plan.choice(INTERRUPTIONS))
+    await until_idle(probe)
+
+    state = probe.state()
+    if probe.status() & KEY_LOCKED:
+        state[CELLS] = state[CELLS][:-VAULT_BYTES]
+    return state
+
+
+def residue(trial, fault=None):
+    """The registers and RAMs whose contents depend on the secrets."""
+    one, other = (probed(state_after_interruption, trial, secrets, fault) for secrets in "ab")
+    return {name for name in one if one[name] != other[name]}
+
+
+@pytest.mark.parametrize("trials", [140, pytest.param(1400, marks=pytest.mark.campaign)])
+def test_no_register_or_ram_depends_on_a_secret_after_an_interruption(trials):
+    for trial in range(trials):
+        assert residue(trial) == set(), trial
+
+
+@pytest.mark.parametrize("fault", [f"core.{copy}" for copy in WIPE_COPIES])
+def test_planted_a_unit_that_misses_the_wipe_is_found(fault):
+    def caught(trial):
+        try:
+            return bool(residue(trial, fault))
+        except AssertionError as error:
+            # Unwiped, a unit may also go on working.
+            return "the wipe does not end" in str(error)
+
+    assert any(map(caught, range(35)))
+
+
+@pytest.mark.parametrize(
+    ("in_registers", "reset_cycles"), [(False, 1), (True, 16)], ids=["RAMs", "registers too"]
+)
+def test_junk_at_start_up_is_gone_after_a_reset(in_registers, reset_cycles):
+    async def scenario(probe, rng):
+        probe.fill_with_junk(rng, registers=in_registers)
+        probe.pulse_reset(reset_cycles)
+        await until_idle(probe)
+        assert probe.status() == 0
+        for place in *Slot, *Cell, Support.H0, Support.H1:
+            assert not any(await probe.read(place))
+        assert not any(probe.state()[CELLS])
+        await exchange(probe, rng)
+
+    for seed in range(8):
+        probed(scenario, random.Random(seed))
+    with pytest.raises(AssertionError):
+        probed(scenario, random.Random(0), fault="core.wipe$6")
