@@ -36,12 +36,11 @@ def test_no_input_upsets_the_parser(lines, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "report"),
     [
-        ("2 * LINE_SECOND_BYTES", "3 * LINE_SECOND_BYTES", "buffer-overflow"),
-        ("word->hex_digits--;", "{}", "hex_digits == digits"),
+        ("2 * LINE_SECOND_BYTES", "3 * LINE_SECOND_BYTES", "Shadow byte"),
+        ("word->hex_digits--;", "{}", "compare_with_naive_editor"),
     ],
     ids=["overflow", "backspace"],
 )
 def test_planted_a_fault_in_the_parser_is_found(old, new, report, tmp_path):
-    with pytest.raises(ToolError) as failure:
+    with pytest.raises(ToolError, match=report):
         fuzz(tmp_path, 20_000, sources_with_fault(tmp_path, "console/line.c", old, new))
-    assert report in str(failure.value) or "Shadow byte" in str(failure.value)

@@ -77,7 +77,7 @@ class Roles:
 
 
 class TwoCopies:
-    """Only what can influence the outputs gets built. A value is a net and whether it is negated."""
+    """Only what can influence the outputs gets built. A value is a net, and 1 if negated."""
 
     def __init__(self, circuit, roles):
         self._circuit, self._roles, self._constants = circuit, roles, _constants(circuit)
