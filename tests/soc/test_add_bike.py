@@ -15,8 +15,6 @@ from soc.add_bike import add_bike
 from tests.export.c_driver import check_exchange
 from tests.export.exports import ROOT, TOY
 
-JUMP_TO_ITSELF = 0x0000006F
-
 
 def stock_soc(**options):
     platform = SimPlatform("SIM", [("sys_clk", 0, Pins(1)), ("interrupts", 0, Pins(32))])
@@ -26,22 +24,21 @@ def stock_soc(**options):
 
 
 def test_one_line_gives_a_stock_soc_a_working_accelerator_driver_and_interrupt(tmp_path):
-    soc = stock_soc(
-        cpu_variant="minimal", integrated_rom_size=64, integrated_rom_init=[JUMP_TO_ITSELF]
-    )
+    soc = stock_soc(cpu_variant="minimal", integrated_rom_size=64)
     add_bike(soc, ROOT / "examples/toy-code.toml", driver=tmp_path / "driver")
 
     platform, host = soc.platform, wishbone.Interface()
     platform.add_extension(host.get_ios("host"))
+    # The test takes the place of the CPU, whose fetches would never let go of the bus.
+    soc.bus.masters.clear()
     soc.bus.add_master("host", host)
     soc.comb += host.connect_to_pads(platform.request("host"), mode="slave")
     soc.comb += platform.request("interrupts").eq(soc.cpu.interrupt)
     verilog = platform.get_verilog(soc, name="top")
     paths = [Path(source[0]) for source in platform.sources]
     paths.append(Path(__file__).with_name("wishbone_master.cpp"))
-    # LiteX's comments carry the date, and its ROM's contents are a file of their own.
+    # LiteX's comments carry the date, and nothing reads its memories.
     top = re.sub(r"(?m)^//.*", "", verilog.main_source)
-    top = re.sub(r'\$readmemh\("\w*rom\w*\.init", (\w+)\)', rf"\1[0] = {JUMP_TO_ITSELF}", top)
     files = {"top.v": re.sub(r"\$readmemh\(.*;", "", top)} | {p.name: p.read_text() for p in paths}
     simulator = build_simulator(files, top="top", shared=True, optimise="-O0")
 
