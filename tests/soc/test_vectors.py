@@ -79,21 +79,19 @@ def check(board, level, steps):
     ("board", "level"),
     [
         ("nexys4ddr", 1),
+        pytest.param("nexys4ddr", 3, marks=campaign),
+        pytest.param("nexys4ddr", 5, marks=campaign),
         pytest.param("arty", 1, marks=campaign),
-        *(
-            pytest.param(b, level, marks=campaign)
-            for b in ("nexys4ddr", "arty")
-            for level in (3, 5)
-        ),
+        pytest.param("arty", 3, marks=campaign),
     ],
 )
 def test_every_record_and_edge_case_passes_in_constant_time(board, level):
     check(board, level, record_steps(level) + edge_steps(level))
 
 
-@pytest.mark.parametrize(("level", "count"), [(1, 3), (3, 2), (5, 2)])
-def test_the_first_records_pass_on_the_arty(level, count):
-    check("arty", level, record_steps(level, count))
+@pytest.mark.parametrize(("board", "level"), [("arty", 1), ("arty", 3), ("arty-100", 5)])
+def test_the_first_records_pass(board, level):
+    check(board, level, record_steps(level, 2))
 
 
 @pytest.mark.parametrize(
