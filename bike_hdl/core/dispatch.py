@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, fifo, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from .commands import FIELDS, MEANINGS, RING_OPS, Command, Op, Slot, Support
+from .commands import FIELDS, MEANINGS, RING_OPS, Cell, Command, Op, Slot, Support
 from .memory import BANKS
 from .registers import QUEUE_DEPTH
 
@@ -60,9 +60,9 @@ def well_formed(op: Op, slots: range, supports: range) -> Iterator[Command]:
     meaning = MEANINGS[op]
     if op in (Op.MARK, Op.SCAN):
         supports = range(Support.ERROR)
-    choices = {None: [0], Slot: slots, Support: supports}
-    sources, targets = (choices.get(kind, kind) for kind in (meaning.source, meaning.target))
-    for source, target in product(sources, targets):  # type: ignore[arg-type]
+    choices: dict[object, range]
+    choices = {None: range(1), Slot: slots, Support: supports, Cell: range(len(Cell))}
+    for source, target in product(choices[meaning.source], choices[meaning.target]):
         if op is not Op.STORE or source ^ target != 1:
             yield Command(op, source, target)
 

@@ -1,4 +1,4 @@
-"""Prints docs/comparison.md: each unit beside its paper. Synthesis takes about ten minutes."""
+"""Prints docs/comparison.md: each unit beside its paper. Synthesis takes some minutes."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -64,13 +64,14 @@ def _euclid_rows() -> Iterator[_Row]:
             ("palindromic", PalindromicConfig),
         ):
             ours = kind(r=_R, width=width, steps=steps)
-            yield name, width, steps, ours.cycles(), cycles, *_area(ours), lut, ram
+            size = _area(ours, kind is BernsteinYangConfig or width == 32)
+            yield name, width, steps, ours.cycles(), cycles, *size, lut, ram
 
 
 def _sparse_rows() -> Iterator[_Row]:
-    more_lanes = [(64, lanes, None, None, None) for lanes in (4, 12)]
-    one_lane = [(width, 1, *quoted) for width, *quoted in sparse_papers.SPARSE_POINTS]
-    for width, lanes, cycles, lut, ram in [*one_lane, *more_lanes]:
+    quoted = {(point[0], 1): point[1:] for point in sparse_papers.SPARSE_POINTS}
+    for width, lanes in *quoted, (64, 4), (64, 12):
+        cycles, lut, ram = quoted.get((width, lanes), (None, None, None))
         ours = SparseConfig(ring=Ring(r=_R, width=width), weight=71, lanes=lanes)
         yield width, lanes, ours.cycles(), cycles, *_area(ours), lut, ram
 
@@ -81,7 +82,7 @@ def _decoder_rows() -> Iterator[_Row]:
         for width, par in sizes:
             ours = code.decoder(width=width, lanes=2 * par)
             cycles = ours.cycles(), sparse_papers.decoder_cycles(code, width, par)
-            size = _area(ours, width == 32 and name in ("C1", "C9"))
+            size = _area(ours, (name, width) == ("C1", 32))
             yield name, code.blocks, code.r, width, par, *cycles, *size, None, None
 
 
@@ -104,7 +105,7 @@ def page() -> str:
             _points(
                 papers.EXPONENTIATOR_POINTS,
                 "r width bits_per_cycle",
-                *((10883, 32, bits) for bits in (1, 8, 32)),
+                *((10883, 32, bits) for bits in (1, 8)),
             ),
             *papers.DISAGREEMENTS["exponentiator"],
         ),
