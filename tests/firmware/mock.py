@@ -98,12 +98,12 @@ class Mock:
         return ERR_RANDOM if self.fault == "no randomness" else OK
 
 
-def load_driver(folder, *arguments, driver=DRIVER):
+def load_driver(folder, *arguments, driver=DRIVER, config=SMALL_CORE):
     """A function that calls the driver, given the sizes of the outputs and then the inputs.
 
     It returns the result and the outputs. `arguments` go to the compiler.
     """
-    (folder / "bike_hw.h").write_text(c_header(SMALL_CORE))
+    (folder / "bike_hw.h").write_text(c_header(config))
     sources = *driver.glob("*.c"), HERE / "callback_port.c", *arguments
     library = ctypes.CDLL(compile_c(folder / "driver.so", "-shared", "-fPIC", *sources))
     word = ctypes.c_uint32

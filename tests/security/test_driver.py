@@ -1,6 +1,7 @@
 """The C driver on this machine, over the simulated accelerator and the faults planted in it."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,7 @@ from bike_hdl.model import kem
 from tests.codes import SMALL
 from tests.firmware.host import sources_with_fault
 from tests.firmware.mock import ERR_KEY, ERR_TIMEOUT, OK, Mock, load_driver
-from tests.security.probe import probed
+from tests.security.probe import CONFIG, probed
 
 ERR_NO_KEY, ERR_LOCKED, ERR_SELF_TEST = 8, 9, 10
 FOR_ONE_USE, UNTIL_FORGOTTEN = range(2)
@@ -117,6 +118,12 @@ def test_the_self_test_fails_on_a_core_that_never_rejects_and_then_blocks_all_us
     assert call(healthy, "bike_self_test", SCRATCH)[0] == ERR_SELF_TEST
     assert healthy.writes == 0
     assert call(healthy, "bike_forget", []) == (OK, [])
+
+
+def test_a_servers_self_test_only_encapsulates(tmp_path):
+    call = load_driver(tmp_path, config=replace(CONFIG, inverter=None))
+    assert call(bus(), "bike_self_test", SCRATCH)[0] == OK
+    assert call(bus("core.ring.all_read"), "bike_self_test", SCRATCH)[0] == ERR_SELF_TEST
 
 
 @pytest.mark.campaign

@@ -24,11 +24,12 @@ def small_soc():
     return simulator.build(SMALL_CORE, board_name="bench", clock_hz=100_000_000)
 
 
-def small_soc_with_fault(path, old, new):
-    """The same hardware, with one piece of the firmware's source replaced."""
+def small_soc_with_fault(path, replacements):
+    """The same hardware, with pieces of one of the firmware's files replaced."""
     files = firmware.source_files()
-    assert old in files[path]
-    files[path] = files[path].replace(old, new)
+    for old, new in replacements.items():
+        assert old in files[path]
+        files[path] = files[path].replace(old, new)
     with mock.patch.object(firmware, "source_files", lambda: files):
         return small_soc.__wrapped__()
 

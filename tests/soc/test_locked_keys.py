@@ -34,7 +34,7 @@ def test_a_key_for_one_use_survives_a_typing_error_but_not_a_decapsulation():
 
 def test_a_failed_self_test_blocks_all_use_and_lights_the_fault_led():
     # The rejection secret comes out wrong, as if the accelerator hashed another ciphertext.
-    soc = small_soc_with_fault("driver/bike_self_test.c", "[0] ^= 1", "[0] ^= 2")
+    soc = small_soc_with_fault("driver/bike_self_test.c", {"[0] ^= 1": "[0] ^= 2"})
     uses = [line("keygen", RANDOM), line("encaps", KEY.pk, M), DECAPS, LOCK, UNLOCK]
     transcript = type_in(soc, "\n".join([*uses, "keygen", "mix 00", "selftest", "demo"]))
     assert "error: hardware fault: the accelerator failed its self-test\nbike> " in transcript.text

@@ -71,12 +71,25 @@ def test_no_secret_stays_after_a_reset_at_a_random_cycle(tmp_path):
         assert _traces(tmp_path) == set(), cycle
 
 
+ERASE, SCRUB = "        line_erase(&line);", "scrub_stack_and_cache();"
+# Later calls happen to overwrite the shallow frames that hold a secret, so this leaves a deep one.
+SPILL = "for (int i = 0; i < 8; i++) MMIO(SRAM_BASE + SRAM_SIZE - 2000 + 4 * i) = line.first[i];"
+
+
 @pytest.mark.campaign
-@pytest.mark.parametrize("step", ["line_erase(&line);", "scrub_stack_and_cache();"])
-def test_planted_a_missing_clean_up_is_found(step, tmp_path):
-    soc = small_soc_with_fault("console/main.c", f"        {step}\n", "")
-    type_in(soc, line("decaps", KEY.sk, CT), dump=tmp_path)
-    assert "ram" in _traces(tmp_path)
+@pytest.mark.parametrize(
+    ("fault", "found"),
+    [
+        ({ERASE: ""}, {"ram"}),
+        ({ERASE: SPILL + ERASE}, set()),
+        ({ERASE: SPILL + ERASE, SCRUB: ""}, {"ram"}),
+    ],
+    ids=["line", "scrubbed stack", "stack"],
+)
+def test_planted_a_missing_clean_up_is_found(fault, found, tmp_path):
+    soc = small_soc_with_fault("console/main.c", fault)
+    type_in(soc, line("decaps", KEY.sk_liboqs, CT), dump=tmp_path)
+    assert _traces(tmp_path) - {"cache"} == found
 
 
 def test_the_search_for_secrets_finds_those_of_an_unfinished_line(tmp_path):
