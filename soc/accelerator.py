@@ -40,12 +40,13 @@ class WindowBridge(LiteXModule):
         written = Signal()
         pending = Signal()
         self.comb += [
-            window.valid.eq(bus.cyc & bus.stb & ~pending),
             window.request.eq(Cat(bus.adr[:ADDRESS_BITS], bus.we, bus.dat_w)),
             bus.ack.eq(written | reading[-1]),
             bus.dat_r.eq(window.response[:32]),
         ]
         self.sync += [
+            # Registered, or the bus's address decoder would reach into the accelerator.
+            window.valid.eq(bus.cyc & bus.stb & ~pending & ~window.valid),
             pending.eq((pending | window.valid) & ~bus.ack),
             written.eq(window.valid & bus.we),
             reading.eq(Cat(window.valid & ~bus.we, reading)),

@@ -13,6 +13,7 @@ from pythondata_cpu_vexriscv import data_location
 
 from .instance import source_file
 
+_JUMPS = "_zz_IBusCachedPlugin_jump_pcLoad_payload"
 _EDITS = {
     # No multiplier and no divider, and their instructions trap: that leaves RV32I.
     "assign decode_IS_MUL = _zz_decode_IS_RS2_SIGNED[28];": "assign decode_IS_MUL = 1'b0;",
@@ -22,6 +23,8 @@ _EDITS = {
     "    IBusCachedPlugin_decodePrediction_cmd_hadBranch = ((decode_BRANCH_CTRL": (
         "    IBusCachedPlugin_decodePrediction_cmd_hadBranch = 1'b0 && ((decode_BRANCH_CTRL"
     ),
+    # The same subtraction as logic: a carry chain is slow for picking one of four jumps.
+    f"({_JUMPS} - 4'b0001)": f"{_JUMPS} ^ {{~|{_JUMPS}[2:0], ~|{_JUMPS}[1:0], ~{_JUMPS}[0], 1'b1}}",
 }
 
 

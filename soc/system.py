@@ -90,3 +90,7 @@ class BikeSoC(SoCCore):
         self.timer = Timer()
         self.entropy = Entropy(platform, noise)
         self.leds = Indicators(leds or Leds(Signal(), Signal(), Signal()), self.entropy.alarm)
+
+    def add_csr_bridge(self, **options: Any) -> None:
+        """LiteX registers it only beside SDRAM, but its address decoding is our longest path."""
+        super().add_csr_bridge(**options | {"register": True})
