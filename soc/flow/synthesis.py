@@ -72,6 +72,9 @@ def scripts(design: Design) -> dict[str, str]:
         *(f"read_rtlil {module}.il" for module in (*design.blocks, design.top)),
         f"hierarchy -check -purge_lib -top {design.top}",
         "flatten -noscopeinfo",
+        "opt_clean",
+        "# Tied ports leave LUTs with two equal inputs, on which nextpnr can abort.",
+        "opt_lut_ins -tech xilinx",
         "opt_clean -purge",
         "write_json netlist.json",
     ]
