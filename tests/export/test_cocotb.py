@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
+from bike_hdl.core.presets import preset
 from bike_hdl.core.programs import OPERATIONS, Operation
 from bike_hdl.core.standalone import BUSES, as_core
 from bike_hdl.model import kem
@@ -105,7 +107,8 @@ def drive(tmp_path, monkeypatch):
         }
         (tmp_path / "job.json").write_text(json.dumps(job))
         monkeypatch.setenv("PATH", str(Path(find(simulator)).parent), prepend=os.pathsep)
-        monkeypatch.setenv("MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0")
+        # cocotb sets PYTHONHOME, which breaks the other Python that lies beside conda's Verilator.
+        monkeypatch.setenv("MAKEFLAGS", f"OPT_FAST=-O1 OPT_GLOBAL=-O0 PYTHON3={sys.executable}")
         monkeypatch.setenv("BIKE_JOB", str(tmp_path / "job.json"))
         runner = get_runner({"iverilog": "icarus"}.get(simulator, simulator))
         results = runner.test(
@@ -146,4 +149,4 @@ def test_two_known_answers_at_level_1(drive, core, bus):
 @pytest.mark.campaign
 @pytest.mark.parametrize("bus", BUSES)
 def test_all_outside_vectors_at_level_1(drive, bus):
-    drive("verilator", SMALL_UNITED, "united", bus, known_answers() + edge_cases())
+    drive("verilator", preset("compact", 1), "united", bus, known_answers() + edge_cases())
