@@ -2,10 +2,11 @@
 
 import math
 import re
+import secrets
 import threading
 from typing import NamedTuple, Self
 
-from ..params import LEVELS
+from ..params import LEVELS, SECRET_BYTES
 from . import keys
 from .console import Console
 from .errors import BoardError
@@ -27,8 +28,8 @@ class Timing(NamedTuple):
 class Device:
     """A connected board: see `connect`. Threads may share it, and take turns.
 
-    Randomness that is not given comes from the board's entropy source. Bad input raises
-    ValueError, a lost connection PortError, and any other refusal BoardError.
+    Randomness that is not given comes from the board's entropy source, mixed with this computer's.
+    Bad input raises ValueError, a lost connection PortError, and any other refusal BoardError.
 
     Attributes
     ----------
@@ -111,6 +112,9 @@ class Device:
         digits = {name: 2 * keys.sizes(name, self.code)[0] for name in results.split()}
         patterns = {name: f"[0-9A-F]{{{count}}}" for name, count in digits.items()}
         with self._lock:
+            if not command.startswith("decaps") and not {"random", "m"} & inputs.keys():
+                # Nobody has measured the board's source, so no secret rests on it alone.
+                self._console.ask("mix", secrets.token_bytes(SECRET_BYTES))
             reply = self._console.ask(command, *words)
             for name, pattern in (patterns | dict.fromkeys(Timing._fields, r"\d+")).items():
                 if not re.fullmatch(pattern, reply.get(name, "")):

@@ -17,7 +17,7 @@ class MockBoard:
     def __init__(self, level=1, damage=lambda words, results: None, name="arty"):
         self.level, self.code, self.damage, self.name = level, LEVELS[level], damage, name
         self.echo, self.line, self.locked, self.commands = True, "", None, []
-        self.once = False
+        self.once, self.mixed = False, []
 
     def take(self, keys):
         output = ""
@@ -48,6 +48,9 @@ class MockBoard:
         if command == "info":
             locked = "yes" if self.locked else "no"
             return {"level": self.level, "board": self.name, "locked_key": locked}
+        if command == "mix":
+            self.mixed.append((len(self.commands), bytes.fromhex(*words)))
+            return {}
         self.commands.append((command, *words))
         if command == "forget":
             self.locked = None

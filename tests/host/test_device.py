@@ -78,6 +78,21 @@ def test_the_manuals_example_runs_on_the_simulator():
     assert kem.decaps(CODE, names["sk"], names["ct"]) == names["ss"]
 
 
+def test_fresh_bytes_of_ours_are_mixed_in_just_before_the_board_draws_any():
+    board = MockBoard()
+    with plugged_in(board.take) as port, connect(port, **PATIENT) as device:
+        device.keygen()
+        device.keygen(RANDOM)
+        device.encaps(KEY.pk)
+        device.encaps(KEY.pk, M)
+        device.keygen_locked(once=True)
+        device.decaps_locked(CT)
+        device.decaps(KEY.sk, CT)
+    places, values = zip(*board.mixed, strict=True)
+    assert places == (0, 2, 4)
+    assert len(set(values)) == 3 and {len(value) for value in values} == {32}
+
+
 def test_a_board_with_a_custom_code_is_refused():
     board = MockBoard()
     board.level = 0
