@@ -1,9 +1,11 @@
 """The sessions behind `./run SESSION [ARGUMENTS]`. All of them run in `.venv`."""
 
 import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import nox
 
@@ -27,6 +29,11 @@ def _python(session: nox.Session, module: str, *arguments: str) -> None:
     session.run(sys.executable, "-m", module, *arguments)
 
 
+def _become(module: str, *arguments: str) -> NoReturn:
+    """Leaves the last line, the signals and the exit status to the module: nox knows only 1."""
+    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])
+
+
 @nox.session
 def setup(session: nox.Session) -> None:
     """Install the Python packages, Verilator, Icarus Verilog, Yosys and OpenSSL, and no more."""
@@ -46,7 +53,8 @@ def demo(session: nox.Session) -> None:
             print(line.rstrip(), flush=True)
             matched |= line.strip() == "shared secrets match"
     if sim.returncode:
-        session.error(f"the simulator ended with status {sim.returncode}")
+        session.warn(f"the simulator ended with status {sim.returncode}")
+        sys.exit(sim.returncode)
     if not matched:
         session.error("the firmware did not report matching secrets")
 
@@ -55,7 +63,7 @@ def demo(session: nox.Session) -> None:
 def tls(session: nox.Session) -> None:
     """Complete a TLS 1.3 handshake through the simulated SoC. Takes --group, --board and --port."""
     _provide(session, "verilator", "openssl")
-    _python(session, "bike_hdl.tls", "demo", *session.posargs)
+    _become("bike_hdl.tls", "demo", *session.posargs)
 
 
 @nox.session
@@ -115,7 +123,7 @@ def toolchain(session: nox.Session) -> None:
 @nox.session
 def build(session: nox.Session) -> None:
     """Build one bitstream. Arguments go to `python -m soc.build`."""
-    _python(session, "soc.build", *session.posargs)
+    _become("soc.build", *session.posargs)
 
 
 @nox.session

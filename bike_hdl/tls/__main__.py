@@ -10,7 +10,7 @@ from pathlib import Path
 import boards
 
 from ..host.cli import BAD_INPUT, FAILED, INTERRUPTED
-from ..host.ports import DEFAULT_BAUD
+from ..host.ports import BAUD_RATES, DEFAULT_BAUD
 from ..tools.programs import ToolError
 from . import GROUPS
 from .build import build
@@ -18,6 +18,7 @@ from .demo import demo, simulated_port
 
 # Seconds. On a loaded machine, the simulator can think for a long time at level 5.
 _BOARD_TIMEOUT, _SIMULATOR_TIMEOUT = 5, 120
+_TIMEOUTS = range(1, 3601)
 
 
 def _build(arguments: Namespace) -> None:
@@ -29,6 +30,10 @@ def _demo(arguments: Namespace) -> None:
     simulated, timeout = port == "sim", arguments.timeout
     if timeout is None:
         timeout = _SIMULATOR_TIMEOUT if simulated else _BOARD_TIMEOUT
+    # The provider checks these too, but only once the simulator and the server are running.
+    for flag, value, valid in ("baud", arguments.baud, BAUD_RATES), ("timeout", timeout, _TIMEOUTS):
+        if value not in valid:
+            raise ValueError(f"--{flag} must be from {valid[0]} to {valid[-1]}, not {value}")
     with simulated_port(arguments.board, GROUPS[group]) if simulated else nullcontext(port) as port:
         demo(
             port=port, group=group, baud=arguments.baud, timeout=timeout, openssl=arguments.openssl
@@ -62,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
         arguments.action(arguments)
-    except (OSError, ToolError) as error:
+    except (ValueError, OSError, ToolError) as error:
         print(f"error: {error}", file=sys.stderr)
         return FAILED if isinstance(error, ToolError) else BAD_INPUT
     except KeyboardInterrupt:

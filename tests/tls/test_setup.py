@@ -4,6 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from bike_hdl.tls import GROUPS
 from bike_hdl.tls import __main__ as command
 from bike_hdl.tools.programs import find
@@ -27,6 +29,13 @@ def test_the_demo_runs_the_stock_programs_on_the_simulator(capsys):
 def test_the_demo_fails_with_the_providers_message(tmp_path, capsys):
     assert command.main(["demo", "--port", str(tmp_path / "absent")]) == 1
     assert "absent: cannot open the port" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flag", ["--baud=299", "--baud=3000001", "--timeout=0", "--timeout=3601"])
+def test_the_demo_refuses_a_bad_setting_before_it_starts_anything(flag, capsys):
+    assert command.main(["demo", flag]) == 2
+    shown = capsys.readouterr()
+    assert not shown.out and f"{flag.split('=')[0]} must be from" in shown.err
 
 
 def test_the_manuals_configuration_works_as_windows_would_save_it(bench, board, tmp_path, capsys):
