@@ -1,9 +1,10 @@
 """Finds and runs outside programs."""
 
+import os
 import shutil
 import subprocess
 import sys
-from os import PathLike
+from collections.abc import Mapping
 from pathlib import Path
 
 PRIVATE_TOOLS = Path(sys.prefix) / "tools"
@@ -24,11 +25,18 @@ def find(name: str) -> str:
     raise ToolError(f"{name} was not found: put it on PATH, or run ./run setup in a checkout")
 
 
-def run(*command: str | PathLike[str], cwd: Path | None = None) -> str:
-    """Runs a program to its end and returns all that it printed."""
+def cxx_compiler() -> str:
+    return find(os.environ.get("CXX", "c++"))
+
+
+def run(
+    *command: str | os.PathLike[str], cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> str:
+    """Runs a program to its end and returns all that it printed. `env` is added to our own."""
     done = subprocess.run(
         command,
         cwd=cwd,
+        env={**os.environ, **(env or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

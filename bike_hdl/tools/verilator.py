@@ -1,14 +1,14 @@
 """Compiles Verilog and a C++ harness into a simulator."""
 
-import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 from .cache import cached
-from .programs import find, run
+from .programs import cxx_compiler, find, run
 
 _VERILATOR_FLAGS = (
     *("--cc", "-O3", "--x-assign", "fast", "--no-timing"),
@@ -17,18 +17,21 @@ _VERILATOR_FLAGS = (
 _CXX_FLAGS = ("-std=c++17", "-fPIC", "-w")
 
 
-def _compiler() -> str:
-    return find(os.environ.get("CXX", "c++"))
+def launch(launcher: str, *arguments: str, cwd: Path | None = None) -> str:
+    """Like `run`. Left to itself, the launcher would give a shell its binary's path unquoted."""
+    binary = Path(launcher).resolve().with_name("verilator_bin")
+    env = {"VERILATOR_BIN": shlex.quote(str(binary))} if binary.exists() else None
+    return run(launcher, *arguments, cwd=cwd, env=env)
 
 
 @cache
 def _versions() -> str:
-    return run(find("verilator"), "--version") + run(_compiler(), "--version")
+    return launch(find("verilator"), "--version") + run(cxx_compiler(), "--version")
 
 
 @cache
 def _include_folder() -> Path:
-    return Path(run(find("verilator"), "--getenv", "VERILATOR_ROOT").strip()) / "include"
+    return Path(launch(find("verilator"), "--getenv", "VERILATOR_ROOT").strip()) / "include"
 
 
 def _compile(name: str, sources: Sequence[Path], optimise: str, folder: Path) -> Path:
@@ -36,7 +39,7 @@ def _compile(name: str, sources: Sequence[Path], optimise: str, folder: Path) ->
     include = _include_folder()
     (folder / f"{name}.cc").write_text("".join(f'#include "{path}"\n' for path in sources))
     flags = *_CXX_FLAGS, optimise, "-I.", f"-I{include}", f"-I{include / 'vltstd'}"
-    run(_compiler(), *flags, "-c", f"{name}.cc", cwd=folder)
+    run(cxx_compiler(), *flags, "-c", f"{name}.cc", cwd=folder)
     return folder / f"{name}.o"
 
 
@@ -66,7 +69,7 @@ def build_simulator(
             (folder / name).write_text(text)
         design = [name for name in files if name.endswith((".v", ".vlt"))]
         options = *_VERILATOR_FLAGS, *flags, "--top-module", top, "--Mdir", "."
-        run(find("verilator"), *options, *design, cwd=folder)
+        launch(find("verilator"), *options, *design, cwd=folder)
         sources = sorted(folder.glob("*.cpp"))
         once = [path for path in sources if re.search(r"__(Slow|Syms)", path.name)]
         often = [path for path in sources if path not in once]
@@ -78,7 +81,7 @@ def build_simulator(
             ]
         objects = [job.result() for job in jobs]
         kind = ["-shared"] if shared else []
-        run(_compiler(), *kind, *objects, "-pthread", "-o", "simulator", cwd=folder)
+        run(cxx_compiler(), *kind, *objects, "-pthread", "-o", "simulator", cwd=folder)
         for leftover in folder.iterdir():
             if leftover.name != "simulator":
                 leftover.unlink()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from bike_hdl.tools import verilator
 from bike_hdl.tools.programs import PRIVATE_TOOLS, ToolError, locate, run
 
 from . import debian
@@ -42,13 +43,19 @@ class _Program:
     pinned: str
     from_apt: Callable[[], None]
     version_flag: str = "--version"
+    launch: Callable[[str, str], str] = run
     # Files that must come with it, below the parent of its `bin`.
     companions: tuple[str, ...] = ()
     only_on_request: bool = False
 
 
 _PROGRAMS = {
-    "verilator": _Program(oldest="5.006", pinned="5.052", from_apt=partial(_from_apt, "verilator")),
+    "verilator": _Program(
+        oldest="5.006",
+        pinned="5.052",
+        from_apt=partial(_from_apt, "verilator"),
+        launch=verilator.launch,
+    ),
     "iverilog": _Program(
         oldest="11.0", pinned="13_0", from_apt=partial(_from_apt, "iverilog"), version_flag="-V"
     ),
@@ -78,7 +85,7 @@ def usable(name: str) -> bool:
     if not all((prefix / file).exists() for file in program.companions):
         return False
     try:
-        return _version(run(path, program.version_flag)) >= _version(program.oldest)
+        return _version(program.launch(path, program.version_flag)) >= _version(program.oldest)
     except (ToolError, OSError):
         return False
 

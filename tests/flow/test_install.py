@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from bike_hdl.tools import programs
@@ -38,6 +41,15 @@ printf '#!/bin/sh\necho Yosys 0.69' > $4/bin/yosys; chmod +x $4/bin/yosys"""
 def test_an_old_or_broken_program_counts_as_missing(machine, name, script, usable):
     machine(**{name: script})
     assert install.usable(name) == usable
+
+
+def test_verilator_works_from_a_path_with_a_space(tmp_path, monkeypatch):
+    launcher, folder = Path(programs.find("verilator")).resolve(), tmp_path / "my tools/bin"
+    folder.mkdir(parents=True)
+    shutil.copy(launcher, folder)
+    (folder / "verilator_bin").symlink_to(launcher.with_name("verilator_bin"))
+    monkeypatch.setattr(programs, "PRIVATE_TOOLS", folder.parent)
+    assert install.usable("verilator")
 
 
 def test_conda_installs_only_what_is_missing_and_only_once(machine, tmp_path):

@@ -3,19 +3,18 @@
 nextpnr's own placers leave wires so long that its router takes hours on a full board, or fails.
 """
 
-import os
 from pathlib import Path
 from typing import Any
 
 from bike_hdl.tools.cache import cached
-from bike_hdl.tools.programs import find, run
+from bike_hdl.tools.programs import cxx_compiler, run
 
 from ..progress import follow
 from .binding import bind
 from .blocks import Unsupported, group
 from .device import Device
 from .netlist import Netlist
-from .problem import arc_inputs, describe
+from .problem import describe, timing_arcs
 
 __all__ = ["Unsupported", "place"]
 
@@ -24,7 +23,7 @@ _FLAGS = "-std=c++17", "-O3", "-fno-math-errno"
 
 def program() -> Path:
     here = Path(__file__).parent
-    compiler = find(os.environ.get("CXX", "c++"))
+    compiler = cxx_compiler()
     sources = [path.read_bytes() for path in sorted([*here.glob("*.h"), here / "main.cpp"])]
 
     def build(folder: Path) -> None:
@@ -39,10 +38,12 @@ def place(
     """Gives every cell of nextpnr's JSON module its place. Raises Unsupported before any change."""
     device, netlist = Device(tile_grid), Netlist(module)
     blocks = group(netlist)
-    (work / "placer.in").write_text(describe(device, netlist, blocks))
+    arcs = list(timing_arcs(netlist, blocks))
+    (work / "placer.in").write_text(describe(device, netlist, blocks, arcs))
     command = [str(program()), "placer.in", "placer.out", f"{1e12 / clock_hz:.0f}", str(seed)]
     follow(command, log=work / "placer.log", milestones={})
     numbers = [int(number) for number in (work / "placer.out").read_text().split()]
     sites = [device.sites[number] if number >= 0 else None for number in numbers[: len(blocks)]]
-    paths = dict(zip(arc_inputs(netlist, blocks), numbers[len(blocks) :], strict=True))
+    inputs = [(arc.cell, arc.port) for arc in arcs]
+    paths = dict(zip(inputs, numbers[len(blocks) :], strict=True))
     bind(netlist, blocks, sites, paths)

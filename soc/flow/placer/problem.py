@@ -1,6 +1,7 @@
 """Writes the problem that problem.h reads: sites, blocks, nets and a graph of delays."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ..corrections import LUT_DELAY, RAM_OUTPUT, RAM_SETUP, dsp_delays
 from .blocks import Block, Control
@@ -16,8 +17,16 @@ _FLIP_FLOP_OUTPUT, _FLIP_FLOP_SETUP = 350, 100
 _CARRY_ENTRY, _CARRY_THROUGH, _CARRY_EXIT = 520, 120, 320
 
 
+class Arc(NamedTuple):
+    """The time from one of a cell's inputs to an output. None stands for the clock."""
+
+    cell: Cell
+    port: str | None
+    output: str | None
+    delay: int
+
+
 def _delays(cell: Cell) -> Iterator[tuple[str | None, str | None, int]]:
-    """An input, an output and the time between them. None stands for the clock."""
     if cell.type == LUT:
         for port in cell.inputs:
             if port in LUT_INPUTS:
@@ -42,22 +51,15 @@ def _delays(cell: Cell) -> Iterator[tuple[str | None, str | None, int]]:
         yield from ((port, None, setup) for port in cell.inputs)
 
 
-def arc_inputs(netlist: Netlist, blocks: Sequence[Block]) -> list[tuple[Cell, str | None]]:
-    """The cell and input of each arc, in the order of the problem."""
-    return [(cell, port) for cell, port, _, _ in _arcs(netlist, blocks)]
-
-
-def _arcs(
-    netlist: Netlist, blocks: Sequence[Block]
-) -> Iterator[tuple[Cell, str | None, str | None, int]]:
+def timing_arcs(netlist: Netlist, blocks: Sequence[Block]) -> Iterator[Arc]:
     signals = set(netlist.signals())
     for cell in (cell for block in blocks for cell in block.parts.values()):
         for port, output, delay in _delays(cell):
             if port is None or cell.inputs[port] in signals:
-                yield cell, port, output, delay
+                yield Arc(cell, port, output, delay)
 
 
-def describe(device: Device, netlist: Netlist, blocks: Sequence[Block]) -> str:
+def describe(device: Device, netlist: Netlist, blocks: Sequence[Block], arcs: Sequence[Arc]) -> str:
     numbers = {block: number for number, block in enumerate(blocks)}
     home = {cell: numbers[block] for block in blocks for cell in block.parts.values()}
     signals = {net: number for number, net in enumerate(netlist.signals(), _CAPTURE + 1)}
@@ -78,8 +80,8 @@ def describe(device: Device, netlist: Netlist, blocks: Sequence[Block]) -> str:
             if len(ends) > 1:
                 yield len(ends), *sorted(ends)
 
-    def arcs() -> Iterator[tuple[int, ...]]:
-        for cell, port, output, delay in _arcs(netlist, blocks):
+    def arc_rows() -> Iterator[tuple[int, ...]]:
+        for cell, port, output, delay in arcs:
             here, sink = home[cell], signals[cell.outputs[output]] if output else _CAPTURE
             if port is None:
                 yield _LAUNCH, sink, here, here, delay
@@ -96,7 +98,7 @@ def describe(device: Device, netlist: Netlist, blocks: Sequence[Block]) -> str:
         ],
         [block_row(block) for block in blocks],
         list(nets()),
-        list(arcs()),
+        list(arc_rows()),
     ]
     return "".join(
         " ".join(map(str, row)) + "\n" for table in tables for row in [(len(table),), *table]
