@@ -14,7 +14,6 @@ from ..params import LEVELS
 from ..ring.engine import LaneEngine
 from ..ring.engine_config import EngineConfig
 from ..tools import yosys
-from ..tools.programs import find, run
 from ..tools.yosys import Area
 from . import compare, costs, samples, stored
 from .campaign import Campaign
@@ -25,16 +24,12 @@ _SMALLEST_BOARD = "arty"
 _HARDWARE = "core", "decode", "keccak", "ring", "tools"
 
 
-def _yosys_version() -> str:
-    return run(find("yosys"), "-V").split()[1]
-
-
 def source_digest(*more: Path) -> str:
     """Changes with the hardware's source and with Yosys, so no campaign resumes from others."""
     files = [_PACKAGE / "hdl.py", _PACKAGE / "params.py"]
     for folder in *(_PACKAGE / name for name in _HARDWARE), *more:
         files += sorted(path for path in folder.rglob("*.*") if path.suffix != ".pyc")
-    content = b"".join(map(Path.read_bytes, files)) + _yosys_version().encode()
+    content = b"".join(map(Path.read_bytes, files)) + yosys.version().encode()
     return hashlib.sha256(content).hexdigest()[:12]
 
 
@@ -87,7 +82,7 @@ def refit(campaign: Campaign) -> None:
     found = areas(campaign, configs)
     job = f"SoC around the core at {source_digest(Path(soc.__file__).parent)}"
     content = {
-        "yosys": _yosys_version(),
+        "yosys": yosys.version(),
         "areas": {key(config): asdict(area) for config, area in zip(configs, found, strict=True)},
         "soc": campaign.run(_soc_without_accelerator, {job: _SMALLEST_BOARD}, label="SoC")[job],
     }

@@ -47,6 +47,10 @@ class Area:
         )
 
 
+def version() -> str:
+    return run(find("yosys"), "-V").split()[1]
+
+
 def count_cells(files: Mapping[str, str], *, top: str) -> dict[str, int]:
     """Synthesises the .v files among `files`, given as text, and counts the cells by type."""
     files = {**files, **SYNTHESIS_FILES}

@@ -89,10 +89,13 @@ def _dsp_registers(parameters: Mapping[str, Any]) -> set[str]:
     return {name for name in "ABMP" if "1" in str(parameters.get(f"{name}REG", 1))}
 
 
+def _dsp_multiplier(parameters: Mapping[str, Any]) -> int:
+    return _DSP_MULTIPLIER + _DSP_PREADDER * (parameters.get("USE_DPORT") == "TRUE")
+
+
 def dsp_delays(parameters: Mapping[str, Any]) -> tuple[int, int]:
     """From the clock to a DSP's product, and from its factors to the clock."""
-    registers = _dsp_registers(parameters)
-    multiplier = _DSP_MULTIPLIER + _DSP_PREADDER * (parameters.get("USE_DPORT") == "TRUE")
+    registers, multiplier = _dsp_registers(parameters), _dsp_multiplier(parameters)
     launch = _DSP_P_OUTPUT if "P" in registers else _DSP_ADDER + multiplier * ("M" not in registers)
     if registers >= {"A", "B"}:
         return launch, _DSP_REGISTER_SETUP
@@ -103,9 +106,7 @@ def _add_dsp(
     delays: Delays, cell: str, inputs: list[str], outputs: list[str], cells: Cells
 ) -> None:
     parameters = cells[cell]["parameters"]
-    registers = _dsp_registers(parameters)
-    m_register, p_register = "M" in registers, "P" in registers
-    multiplier = _DSP_MULTIPLIER + _DSP_PREADDER * (parameters.get("USE_DPORT") == "TRUE")
+    registers, multiplier = _dsp_registers(parameters), _dsp_multiplier(parameters)
     clock, result = (cell, "CLK"), (cell, "result")
     delays.paths[result] += [Arc((cell, port), 0, 0) for port in outputs]
     launch, _ = dsp_delays(parameters)
@@ -115,9 +116,9 @@ def _add_dsp(
         through = _DSP_ADDER + (multiplier if multiplied else 0)
         if port.startswith(("CE", "RST")) or port.rstrip(digits) in registers:
             delays.checks[cell, port] = Check(clock, _DSP_REGISTER_SETUP, 0)
-        elif multiplied and m_register:
+        elif multiplied and "M" in registers:
             delays.checks[cell, port] = Check(clock, multiplier, 0)
-        elif p_register:
+        elif "P" in registers:
             delays.checks[cell, port] = Check(clock, through, 0)
         else:
             delays.paths[cell, port].append(Arc(result, through, through))

@@ -9,6 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from bike_hdl.tools import yosys
+
 from . import corrections, routers, sdf, synthesis
 from .design import BuildError, Design
 from .install import provide, usable
@@ -50,7 +52,7 @@ def build(
     with reporting(design, output, {**(facts or {}), "toolchain": "open", "seed": seed}) as report:
         provide("yosys")
         tools = routers.choose(design.part, router)
-        report["tools"] = {"yosys": synthesis.version(), **tools.versions()}
+        report["tools"] = {"yosys": yosys.version(), **tools.versions()}
         write(design, output)
 
         netlist = shutil.copy(synthesis.synthesise(design), work / routers.NETLIST)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from bike_hdl.tools.cache import cached
-from bike_hdl.tools.programs import find, run
-from bike_hdl.tools.yosys import SYNTHESIS, SYNTHESIS_FILES, Area
+from bike_hdl.tools.programs import find
+from bike_hdl.tools.yosys import SYNTHESIS, SYNTHESIS_FILES, Area, version
 
 from .design import BuildError, Design
 from .progress import follow, say
@@ -20,10 +20,6 @@ Cells = Mapping[str, Mapping[str, Any]]
 """A module's cells by name, as in Yosys's JSON."""
 
 _UNTIMED = "RAMB36", "FIFO", "SRL"
-
-
-def version() -> str:
-    return run(find("yosys"), "-V").split()[1]
 
 
 def data_folder() -> Path:
