@@ -15,11 +15,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from tqdm import tqdm
@@ -27,11 +27,13 @@ from tqdm import tqdm
 from ..tools.programs import ToolError
 from . import campaign_workers
 from .campaign_file import ResultsFile, open_results
+from .campaign_workers import Workers
 
 Job = TypeVar("Job")
 
 # Enough to feed a large cluster, and few enough that submitting never delays saving for long.
 _IN_FLIGHT = 2048
+_WATCH_SECONDS = 0.5
 
 
 class CampaignError(ToolError):
@@ -80,7 +82,7 @@ class Campaign:
         self._scheduler, self._workers, self._progress = scheduler, workers, progress
         self._resources = ExitStack()
         self._file: ResultsFile | None = None
-        self._executor: Executor | None = None
+        self._started: Workers | None = None
         self._known: dict[str, Any] = {}
 
     @classmethod
@@ -96,7 +98,7 @@ class Campaign:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._file = self._executor = None
+        self._file = self._started = None
         self._resources.close()
 
     def run(
@@ -111,17 +113,18 @@ class Campaign:
         missing = {key: job for key, job in jobs.items() if key not in self._known}
         errors: dict[str, BaseException] = {}
         if missing:
-            executor = self._start()
-            with self._bar(label or self.name, len(jobs), len(jobs) - len(missing)) as bar:
-                for key, future in _finished(executor, function, missing):
-                    if future.cancelled() or isinstance(future.exception(), BrokenExecutor):
-                        lost = "scheduler" if self._scheduler else "workers"
-                        raise CampaignError(f"Lost the {lost}.{self._advice}")
-                    if error := future.exception():
-                        errors[key] = error
-                    else:
-                        self._save(key, future.result())
-                        bar.update()
+            workers = self._start()
+            try:
+                with self._bar(label or self.name, len(jobs), len(jobs) - len(missing)) as bar:
+                    for key, future in _finished(workers, function, missing):
+                        if error := future.exception():
+                            errors[key] = error
+                        else:
+                            self._save(key, future.result())
+                            bar.update()
+            except BrokenExecutor as broken:
+                lost = "scheduler" if self._scheduler else "workers"
+                raise CampaignError(f"Lost the {lost}.{self._advice}") from broken
         if errors:
             key, error = next(iter(errors.items()))
             raise CampaignError(
@@ -134,11 +137,11 @@ class Campaign:
     def _advice(self) -> str:
         return f" Finished jobs are in {self.path}: run again to resume." if self.path else ""
 
-    def _start(self) -> Executor:
-        if self._executor is None:
+    def _start(self) -> Workers:
+        if self._started is None:
             workers = campaign_workers.start(self._scheduler, self._workers)
-            self._executor = self._resources.enter_context(workers)
-        return self._executor
+            self._started = self._resources.enter_context(workers)
+        return self._started
 
     def _save(self, key: str, result: Any) -> None:
         # Through JSON, so that a fresh result and a resumed one are alike.
@@ -158,19 +161,31 @@ class Campaign:
 
 
 def _finished(
-    executor: Executor, function: Callable[[Job], Any], jobs: Mapping[str, Job]
+    workers: Workers, function: Callable[[Job], Any], jobs: Mapping[str, Job]
 ) -> Iterator[tuple[str, Future[Any]]]:
-    """Each job's key and future, as it ends."""
+    """Each job's key and future, as it ends. Raises BrokenExecutor if the workers are lost."""
     waiting = deque(jobs.items())
     running: dict[Future[Any], str] = {}
     ended: SimpleQueue[Future[Any]] = SimpleQueue()
     while waiting or running:
         while waiting and ended.empty() and len(running) < _IN_FLIGHT:
             key, job = waiting.popleft()
-            future = executor.submit(function, job)
+            try:
+                future = workers.executor.submit(function, job)
+            except Exception as error:
+                if workers.lost():
+                    raise BrokenExecutor from error
+                raise
             running[future] = key
             future.add_done_callback(ended.put)
-        future = ended.get()
+        try:
+            future = ended.get(timeout=_WATCH_SECONDS)
+        except Empty:
+            if workers.lost():
+                raise BrokenExecutor from None
+            continue
+        if future.cancelled() or isinstance(future.exception(), BrokenExecutor):
+            raise BrokenExecutor
         yield running.pop(future), future
 
 

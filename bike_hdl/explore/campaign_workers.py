@@ -8,12 +8,22 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from importlib.util import find_spec
 from threading import Thread
 from typing import Any
 
 CONNECT_SECONDS = 10
 MAX_WORKERS = 1024
+_CLOSED = "closing", "closed", "failed"
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`lost` tells when they are gone for good. Dask would leave their futures pending."""
+
+    executor: Executor
+    lost: Callable[[], bool] = lambda: False
 
 
 class InProcess(Executor):
@@ -41,11 +51,11 @@ def check(scheduler: str | None, workers: int | None) -> None:
         raise ValueError("A scheduler needs Dask: pip install 'bike-hdl[cluster]'")
 
 
-def start(scheduler: str | None, workers: int | None) -> AbstractContextManager[Executor]:
+def start(scheduler: str | None, workers: int | None) -> AbstractContextManager[Workers]:
     if scheduler is not None:
         return _remote_dask(scheduler.strip())
     if workers == 0:
-        return nullcontext(InProcess())
+        return nullcontext(Workers(InProcess()))
     local = _local_dask if find_spec("distributed") else _local_pool
     return local(workers or _cores())
 
@@ -83,18 +93,18 @@ def _check_scheduler(address: str) -> None:
 
 
 @contextmanager
-def _remote_dask(address: str) -> Iterator[Executor]:
+def _remote_dask(address: str) -> Iterator[Workers]:
     from distributed import Client
 
     _check_scheduler(address)
     with Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
         if not client.nthreads():
             print(f"Waiting for a worker to join {address}", file=sys.stderr)
-        yield client.get_executor(pure=False)
+        yield Workers(client.get_executor(pure=False), lambda: client.status in _CLOSED)
 
 
 @contextmanager
-def _local_dask(workers: int) -> Iterator[Executor]:
+def _local_dask(workers: int) -> Iterator[Workers]:
     from distributed import Client, LocalCluster
 
     cluster = LocalCluster(
@@ -109,8 +119,13 @@ def _local_dask(workers: int) -> Iterator[Executor]:
         preload=["import signal; signal.signal(signal.SIGINT, lambda *_: None)"],
         silence_logs=logging.CRITICAL,
     )
+
+    def lost() -> bool:
+        """A worker that is killed starts again, but one that closes itself does not."""
+        return all(nanny.status.name in _CLOSED for nanny in list(cluster.workers.values()))
+
     with cluster, Client(cluster, set_as_default=False) as client:
-        yield client.get_executor(pure=False)
+        yield Workers(client.get_executor(pure=False), lost)
 
 
 def _end_with_campaign() -> None:
@@ -126,9 +141,9 @@ def _end_with_campaign() -> None:
 
 
 @contextmanager
-def _local_pool(workers: int) -> Iterator[Executor]:
+def _local_pool(workers: int) -> Iterator[Workers]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_campaign)
     try:
-        yield pool
+        yield Workers(pool)
     finally:
         pool.shutdown(cancel_futures=True)

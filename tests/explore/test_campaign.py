@@ -129,6 +129,8 @@ def test_without_dask_local_workers_still_run(without_dask):
         assert running.run(math.sqrt, {"a": 4, "b": 9}) == {"a": 2, "b": 3}
         with pytest.raises(CampaignError, match="Lost the workers"):
             running.run(os._exit, {"crash": 1})
+        with pytest.raises(CampaignError, match="Lost the workers"):
+            running.run(math.sqrt, {"after the crash": 1})
 
 
 def test_without_dask_a_scheduler_says_what_to_install(without_dask):

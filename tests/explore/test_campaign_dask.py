@@ -62,13 +62,18 @@ def dask():
         process.wait()
 
 
+def start_scheduler(dask, folder):
+    contact = folder / "scheduler.json"
+    scheduler = dask("scheduler", "--port", "0", "--scheduler-file", contact)
+    until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
+    return scheduler, json.loads(contact.read_text())["address"]
+
+
 def test_a_campaign_outlives_a_killed_worker_and_resumes_after_a_killed_scheduler(
     dask, tmp_path, monkeypatch
 ):
-    contact, path = tmp_path / "scheduler.json", tmp_path / "results.jsonl"
-    scheduler = dask("scheduler", "--port", "0", "--scheduler-file", contact)
-    until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
-    address = json.loads(contact.read_text())["address"]
+    path = tmp_path / "results.jsonl"
+    scheduler, address = start_scheduler(dask, tmp_path)
     victim, survivor = (dask("worker", address, "--no-nanny", "--nthreads", "1") for _ in range(2))
 
     def saved():
@@ -109,6 +114,26 @@ def test_a_campaign_outlives_a_killed_worker_and_resumes_after_a_killed_schedule
     resumed = squares(17, workers=0)
     assert resumed.pop("16")["square"] == 256
     assert resumed == results
+
+
+def test_a_scheduler_lost_between_runs_ends_each_later_run(dask, tmp_path, monkeypatch):
+    scheduler, address = start_scheduler(dask, tmp_path)
+    dask("worker", address, "--no-nanny", "--nthreads", "1")
+    monkeypatch.setattr(campaign_workers, "CONNECT_SECONDS", 3)
+    with Campaign("sizes", scheduler=address) as running:
+        assert running.run(abs, {"a": -1}) == {"a": 1}
+        scheduler.kill()
+        scheduler.wait()
+        # Time for the client to notice, but not to give up.
+        time.sleep(1)
+        for key in "while it reconnects", "once it is closed":
+            with pytest.raises(CampaignError, match="Lost the scheduler"):
+                in_background(running.run, abs, {key: -2}).result(120)
+
+
+def test_a_campaign_ends_when_its_last_local_worker_has_closed():
+    with Campaign("exits", workers=1) as running, pytest.raises(CampaignError, match="Lost the w"):
+        in_background(running.run, sys.exit, {"a": 3}).result(120)
 
 
 def test_local_workers_are_dasks_and_listen_on_loopback_alone():
