@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from amaranth import Cat, ClockDomain, Module, Signal
@@ -21,6 +23,7 @@ from ..tools.cache import cache_root
 from ..tools.verilog import to_verilog
 from . import costs
 from .campaign import Campaign
+from .devices import DEFAULT_MARGIN, Budget
 from .names import key
 from .synthesis import source_digest
 
@@ -75,11 +78,18 @@ def design(config: CoreConfig, board: boards.Board, clock_hz: float) -> Design:
 
 
 def board_for(config: CoreConfig) -> boards.Board | None:
-    """The smallest that holds the core. All parts of the family have the same fabric."""
-    cost = costs.model().cost(config)
+    """The smallest that holds the core with a margin, or else the largest if it holds it at all.
+
+    All parts of the family have the same fabric.
+    """
+    cost = replace(costs.model(), ramb36=False).cost(config)
     known = sorted(map(boards.load, boards.NAMES), key=lambda board: board.capacity.lut)
-    roomy = (b for b in known if cost.lut <= b.capacity.lut and cost.bram36 <= b.capacity.bram36)
-    return next(roomy, None)
+    for margin in DEFAULT_MARGIN, 0:
+        for board in known:
+            room = Budget(lut=board.capacity.lut, bram36=board.capacity.bram36, margin=margin)
+            if not room.shortage(cost.lut, cost.bram36):
+                return board
+    return None
 
 
 def _route(job: tuple[CoreConfig, float]) -> dict[str, Any]:
@@ -99,7 +109,7 @@ def route(
     campaign: Campaign, configs: Sequence[CoreConfig], clock_hz: float
 ) -> list[dict[str, Any]]:
     """The open flow's report on each."""
-    digest = source_digest()
+    digest = source_digest(Path(open_flow.__file__).parent)
     named = [(f"route of {key(c)} for {clock_hz:g} Hz at {digest}", (c, clock_hz)) for c in configs]
     reports = campaign.run(_route, dict(named), label="routing")
     return [reports[name] for name, _ in named]

@@ -8,6 +8,7 @@ import boards
 from bike_hdl import config_file
 from bike_hdl.explore import compare, costs, routing, samples, stored, synthesis
 from bike_hdl.explore.answer import Answer
+from bike_hdl.explore.campaign import Campaign
 from bike_hdl.explore.samples import core
 from bike_hdl.host.cli import main
 from bike_hdl.tools.yosys import Area
@@ -190,6 +191,24 @@ def test_a_route_that_misses_its_clock_still_gives_its_frequency(
     monkeypatch.setattr(routing.open_flow, "build", build)
     status, found, _ = explore(*SERVER, "--lut", "9000", "--points=1", "--route", "--workers=0")
     assert (status, found["routed"]["loaded_fmax_mhz"]) == (0, 88.5)
+
+
+def test_a_route_is_not_resumed_from_another_flow(monkeypatch, tmp_path):
+    flow, frequencies = tmp_path / "flow" / "open_flow.py", iter([100, 90])
+    flow.parent.mkdir()
+    monkeypatch.setattr(routing.open_flow, "__file__", str(flow))
+    monkeypatch.setattr(routing, "_route", lambda job: next(frequencies))
+    sweep, found = Campaign("explore", workers=0, progress=False), []
+    for source in "old", "old", "new":
+        flow.write_text(source)
+        found += routing.route(sweep, [core("server", SMALL, 1)], 1e8)
+    assert found == [100, 100, 90]
+
+
+@pytest.mark.parametrize(("lut", "part"), [(19_000, 35), (20_700, 100), (63_000, 100)])
+def test_the_part_for_a_route_leaves_room_for_the_estimates_error(lut, part, monkeypatch):
+    monkeypatch.setattr(costs.Model, "cost", lambda self, config: costs.Cost(lut, 10))
+    assert routing.board_for(core("server", SMALL, 1)).part.startswith(f"xc7a{part}t")
 
 
 def test_a_core_is_routed_on_three_pins_of_the_smallest_board_that_holds_it():
