@@ -19,6 +19,9 @@ from .space import Design, Space
 from .tables import Table, rounded
 
 _RESOURCES = {"lut": "LUT", "bram36": "RAMB36"}
+_CORE_ALONE = (
+    "The tools saw the core alone. The rest of the SoC is an estimate, and may limit the clock."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +68,7 @@ class Answer:
         spread = numpy.geomspace(luts[-1], luts[0], q.points).tolist() if front else []
         shown = {front[abs(luts - lut).argmin()] for lut in spread}
         shown |= {pair for pair in [pairs[q.strategy]] if pair}
+        self._shown_of_front = len(shown.intersection(front))
         self.shown = sorted(map(space.design, shown), key=lambda design: design.cost.lut)
 
     def add_areas(self, areas: Sequence[Area]) -> None:
@@ -131,6 +135,11 @@ class Answer:
     def _no_choice(self) -> str:
         if self.front and not self.found[self.question.strategy]:
             return f"{self.title}: the heuristic finds nothing that fits, but --strategy exact does"
+        if self.front and self.shown[0].cost.lut > self.space.lut[self.front[0]]:
+            return (
+                f"{self.title}: by Yosys's count no listed design fits. "
+                "The front has smaller ones: raise --margin or --points"
+            )
         nearest, budget, short = self._nearest(), self.question.budget, self._shortage()
         cost = self.cost(nearest)
         amounts = " and ".join(f"{short[name]:,g} {_RESOURCES[name]}" for name in short)
@@ -154,7 +163,7 @@ class Answer:
             **({"Inverter": names.inverter_name(config)} if config.inverter else {}),
             **{name.capitalize(): cycles for name, cycles in design.cycles.items()},
             **({"Cycles": design.total_cycles} if len(design.cycles) > 1 else {}),
-            "ms": f"{self._ms(design.total_cycles):.3f}",
+            "ms": rounded(self._ms(design.total_cycles)),
             "LUT": design.cost.lut,
             "RAMB36": design.cost.bram36,
         }
@@ -173,9 +182,12 @@ class Answer:
             "",
             Table([self._row(design) for design in self.shown]).text(),
             "",
-            f"{len(self.shown)} of the {len(self.front)} designs on the front; * is the choice. "
-            "Cycles and RAM are exact,",
-            f"LUTs are estimates of Yosys's count, and times assume {q.clock_mhz:g} MHz.",
+            f"{self._shown_of_front} of the {len(self.front)} designs on the front"
+            + ", and the heuristic's" * (self._shown_of_front < len(self.shown))
+            + ("; * is the choice." if self.chosen else "."),
+            "Cycles and RAM are exact, LUTs are estimates of Yosys's count, "
+            f"and times assume {q.clock_mhz:g} MHz.",
+            *([_CORE_ALONE] if q.in_soc and self.checks else []),
             f"Exact search: {exact.total_cycles:,} cycles in {exact.cost.lut:,} LUT.",
             "Heuristic:    nothing that fits."
             if guessed is None
@@ -189,6 +201,7 @@ class Answer:
             "config": config_file.to_dict(design.config),
             "cycles": design.cycles,
             "total_cycles": design.total_cycles,
+            "ms": rounded(self._ms(design.total_cycles)),
             **asdict(design.cost),
         }
         if check := self.checks.get(design.config):
@@ -198,10 +211,10 @@ class Answer:
 
     def as_json(self) -> dict[str, Any]:
         q, chosen = self.question, self.chosen
-        facts: dict[str, Any] = dict.fromkeys(("config", "cycles", "total_cycles", "lut", "bram36"))
         if chosen:
-            facts = self._described(chosen) | {"ms": rounded(self._ms(chosen.total_cycles))}
+            facts = self._described(chosen)
         else:
+            facts = dict.fromkeys(("config", "cycles", "total_cycles", "ms", "lut", "bram36"))
             facts |= {"short": self._shortage(), "nearest": self._described(self._nearest())}
         return facts | {
             "core": q.core,
@@ -226,7 +239,7 @@ class Answer:
         plot.marks(map(point, filter(None, [self.chosen])), "The choice", "*")
         plot.marks(map(point, filter(None, [guessed])), "The heuristic's design", "x", "black")
         checked = [point(one, self.cost(one).lut) for one in self.shown if self.checks]
-        plot.marks(checked, "Synthesised", "o")
+        plot.marks(checked, "Core synthesised, CPU estimated" if q.in_soc else "Synthesised", "o")
         plot.papers(self.shown[0].config.level)
         plot.axes.axvline(q.budget.lut, color="gray", linestyle=":", label="The budget")
         plot.save(path)

@@ -1,4 +1,5 @@
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -72,10 +73,27 @@ def test_a_board_leaves_room_for_the_cpu(explore):
 
 def test_the_heuristic_can_choose(explore):
     only = "--config", TOY, "--inverter", "palindromic", "--strategy", "heuristic"
-    _, found, _ = explore("--device", "xc7a15t", "--core", "client", *only)
+    _, found, _ = explore("--lut", "8400", "--core", "client", *only)
     assert found["config"] == found["strategies"]["heuristic"]["config"]
-    assert found["total_cycles"] >= found["strategies"]["exact"]["total_cycles"]
+    assert found["total_cycles"] > found["strategies"]["exact"]["total_cycles"]
     assert list(found["cycles"]) == ["keygen", "decaps"]
+
+
+def test_the_heuristics_design_is_not_counted_into_the_front(explore, capsys):
+    only = "--config", TOY, "--inverter", "palindromic", "--strategy", "heuristic", "--points=1"
+    assert main(["explore", "--lut", "8400", "--core", "client", *only]) == 0
+    counted = r"(?m)^1 of the \d+ designs on the front, and the heuristic's;"
+    assert re.search(counted, capsys.readouterr().out)
+
+
+def test_every_design_in_the_json_has_the_same_keys(explore):
+    keys = {"config", "cycles", "total_cycles", "ms", "lut", "bram36"}
+    _, found, _ = explore(*SERVER, "--lut", "9000", "--clock", "1")
+    _, unfit, _ = explore(*SERVER, "--lut", "900")
+    for design in *found["front"], *found["strategies"].values():
+        assert set(design) == keys
+        assert design["ms"] == pytest.approx(design["total_cycles"] / 1000, rel=0.01)
+    assert keys == set(unfit["nearest"]) <= set(found) & set(unfit)
 
 
 @pytest.mark.parametrize("budget", [(3000, 50), (20_000, 2), (3000, 2)])
@@ -109,12 +127,14 @@ def test_what_is_short_is_exactly_what_it_takes_to_fit(explore, budget):
         ("--core server --lut 9000 --points 0", "--points must be"),
         ("--core server --lut 9000 --plot a.doc", "must end in"),
         ("--core server --lut 9000 --output file/a.toml", "file is not a folder"),
+        ("--core server --lut 9000 --plot folder.svg", "folder.svg is a folder"),
         ("--core server --lut 9000 --config absent.toml", "No such file"),
         (f"--core server --lut 9000 --level 3 --config {TOY}", "custom code, but level 3"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(explore, arguments, cause):
     Path("file").touch()
+    Path("folder.svg").mkdir()
     status, printed, error = explore(*arguments.split(maxsplit=7))
     assert (status, printed, len(error.splitlines())) == (2, None, 1)
     assert cause in error
@@ -151,6 +171,23 @@ def test_synthesis_overrules_a_design_that_is_too_large_and_resumes(explore, yos
     assert len(asked) == len(found["front"]) > 1
 
 
+def test_synthesis_of_one_point_does_not_say_that_nothing_fits(explore, yosys_finds):
+    _, unchecked, _ = explore(*SERVER, "--device", "xc7a35t")
+    yosys_finds(1.02)
+    budget = "--lut", str(unchecked["lut"]), "--margin=0", "--points=1", "--workers=0"
+    status, found, error = explore(*SERVER, *budget, "--synthesize")
+    assert (status, found["config"]) == (1, None)
+    assert "The front has smaller ones" in error
+
+
+def test_a_socs_check_says_that_it_saw_only_the_core(yosys_finds, capsys):
+    yosys_finds(1)
+    only = "--config", TOY, "--inverter", "palindromic", "--points=1", "--workers=0"
+    assert main(["explore", "--board", "arty", *only, "--synthesize", "--output", "a.toml"]) == 0
+    assert "The tools saw the core alone" in capsys.readouterr().out
+    assert "Core synthesised, CPU estimated" in Path("a.svg").read_text()
+
+
 def test_synthesis_fails_a_model_that_is_off(explore, yosys_finds):
     yosys_finds(1.2)
     status, _, error = explore(*SERVER, "--device", "xc7a35t", "--synthesize", "--workers", "0")
@@ -175,6 +212,9 @@ def test_a_refit_stores_every_sample_and_judges_the_model(explore, monkeypatch, 
     assert (status, len(rows)) == (0, len(samples.held_out()))
     assert all(map(costs.synthesised, compare.synthesised_units()))
     assert stored.read("synthesised")["soc"] == soc
+
+    modelled.remove(samples.held_out()[0])
+    assert explore("--refit", "--workers", "0", "--results", "again.jsonl")[0] == 1
 
 
 def test_a_route_that_misses_its_clock_still_gives_its_frequency(

@@ -108,6 +108,8 @@ def _files(arguments: Namespace, name: str) -> tuple[Path, Path]:
     for path in toml, picture:
         if blocking := [parent for parent in path.parents if parent.is_file()]:
             raise ValueError(f"{blocking[0]} is not a folder")
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder")
     return toml, picture
 
 
