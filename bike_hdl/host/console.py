@@ -3,12 +3,15 @@
 import re
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from .errors import BoardError, PortError
 from .ports import LONGEST_TEXT, Port
 
 _PROMPT = b"bike> "
+_BANNER = b"BIKE level "
+_GREETINGS = 3
 _CANCEL = "\x03"
 _BAD_KEY = "malformed secret key"
 # Only a damaged line can make the firmware say these about what we send.
@@ -60,25 +63,44 @@ class Console:
             self.port.close()
 
     def _greet(self) -> None:
+        """Opening the port can reset a board, which then misses what is sent before its banner."""
+        if not any(self._is_greeted() for _ in range(_GREETINGS)):
+            raise self.garbled("the board keeps starting afresh")
+
+    def _is_greeted(self) -> bool:
         """Drops a half-typed line, and replies meant for others: all before our mark's echo."""
         mark = secrets.token_hex(8)
-        keys = f"{_CANCEL}echo on\n{mark}{_CANCEL}echo off\n"
-        self._exchange(keys, self._timeout / 3, after=mark.encode(), prompts=2)
 
-    def _exchange(self, keys: str, timeout: float, after: bytes = b"", prompts: int = 1) -> str:
+        def answered(received: bytes) -> bool:
+            return received.partition(mark.encode())[2].count(_PROMPT) >= 2
+
+        def settled(received: bytes) -> bool:
+            return answered(received) or _BANNER in received
+
+        keys = f"{_CANCEL}echo on\n{mark}{_CANCEL}echo off\n"
+        self._in_step = answered(self._send(keys, self._timeout / 3, settled, greeting=True))
+        return self._in_step
+
+    def _exchange(self, keys: str, timeout: float) -> str:
+        reply = self._send(keys, timeout, lambda received: _PROMPT in received, greeting=False)
+        self._in_step = True
+        return reply.decode("ascii", "replace")
+
+    def _send(
+        self, keys: str, timeout: float, whole: Callable[[bytes], bool], *, greeting: bool
+    ) -> bytes:
         self._in_step = False
         waited, received = 0.0, b""
         self.port.write(keys.encode())
-        while (start := received.find(after)) < 0 or received.count(_PROMPT, start) < prompts:
+        while not whole(received):
             allowed = timeout + (len(keys) + len(received)) * self.port.seconds_per_byte
             if waited > allowed or len(received) > LONGEST_TEXT:
-                raise self._no_reply(greeting=bool(after), silent=not received, seconds=allowed)
+                raise self._no_reply(greeting=greeting, silent=not received, seconds=allowed)
             started = time.monotonic()
             received += self.port.read()
             # A read is brief, unless we were suspended meanwhile: that is not the board's fault.
             waited += min(time.monotonic() - started, 1)
-        self._in_step = True
-        return received.decode("ascii", "replace")
+        return received
 
     def _no_reply(self, *, greeting: bool, silent: bool, seconds: float) -> PortError:
         name = self.port.name

@@ -1,6 +1,5 @@
 """BIKE on a board, or on the simulated SoC, as Python calls."""
 
-import math
 import re
 import secrets
 import threading
@@ -16,6 +15,7 @@ SIMULATOR = "sim"
 SERIAL_TIMEOUT = 10.0
 # Booting at level 5 takes seconds, and a busy machine many times that.
 SIMULATOR_TIMEOUT = 600.0
+MAX_TIMEOUT = 1e9
 
 
 class Timing(NamedTuple):
@@ -143,8 +143,10 @@ def connect(
     """
     if level is not None:
         keys.check_level(level)
-    if timeout is not None and not 0 < timeout < math.inf:
-        raise ValueError(f"The timeout must be a positive number of seconds, not {timeout}")
+    if timeout is not None and not 0 < timeout <= MAX_TIMEOUT:
+        raise ValueError(
+            f"The timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds, not {timeout}"
+        )
     if port == SIMULATOR:
         return _simulate(board, level or 1, timeout or SIMULATOR_TIMEOUT)
 

@@ -4,6 +4,7 @@ import errno
 import os
 import select
 import subprocess
+import termios
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -18,6 +19,7 @@ LONGEST_TEXT = 1 << 16
 """More than any command or reply has, in characters."""
 
 _POLL_SECONDS = 0.1
+_CONTROL_MODES = 2  # in the list of `tcgetattr`
 _IN_USE = "is in use by another program, such as a terminal"
 _CAUSES = {
     errno.ENOENT: "does not exist: is the board plugged in?",
@@ -56,10 +58,16 @@ class SerialPort:
         except OSError as error:
             cause = _CAUSES.get(error.errno or 0, f"does not work as a serial port ({error})")
             raise PortError(f"{name} {cause}") from None
+        # Without HUPCL, DTR does not move again: some boards wire it to their reset.
+        settings = termios.tcgetattr(self._serial.fileno())
+        settings[_CONTROL_MODES] &= ~termios.HUPCL
+        termios.tcsetattr(self._serial.fileno(), termios.TCSANOW, settings)
 
     def write(self, data: bytes) -> None:
         try:
             self._serial.write(data)
+        except serial.SerialTimeoutException:
+            raise PortError(f"{self.name} stopped taking bytes: plug it in again") from None
         except OSError as error:
             raise self._lost() from error
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import termios
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import serial
 
 from bike_hdl.host import BoardError, PortError, connect
 from bike_hdl.host.cli import main
-from bike_hdl.host.ports import SimulatorPort
+from bike_hdl.host.ports import SerialPort, SimulatorPort
 from bike_hdl.model import kem
 from bike_hdl.params import LEVELS
 from tests.host.mock_board import MockBoard, Unplugged, flipped, plugged_in
@@ -164,6 +165,46 @@ def test_a_late_reply_is_not_given_to_the_next_command():
         assert device.keygen(RANDOM) == (KEY.pk, KEY.sk)
 
 
+BANNER = b"\r\nBIKE level 1 on arty. Type help for the commands.\r\nbike> "
+
+
+@pytest.mark.parametrize("heard", [0, 5, 20, 100])
+def test_a_board_that_starts_as_its_port_opens_is_greeted_again(heard):
+    board, banners = MockBoard(), [BANNER]
+
+    def answer(keys):
+        if banners:
+            return banners.pop() + board.take(keys[max(0, len(keys) - heard) :])
+        return board.take(keys)
+
+    with plugged_in(answer) as port, connect(port, timeout=30) as device:
+        assert device.keygen(RANDOM) == (KEY.pk, KEY.sk)
+
+
+def test_a_board_that_keeps_starting_is_given_up():
+    with plugged_in(lambda keys: BANNER) as port, pytest.raises(PortError, match="keeps starting"):
+        connect(port, **PATIENT)
+
+
+def test_closing_the_port_does_not_hang_up():
+    with plugged_in(MockBoard().take) as port, serial.Serial(port) as other:
+        settings = termios.tcgetattr(other.fd)
+        settings[2] |= termios.HUPCL
+        termios.tcsetattr(other.fd, termios.TCSANOW, settings)
+        connect(port, **PATIENT).close()
+        assert not termios.tcgetattr(other.fd)[2] & termios.HUPCL
+
+
+def test_a_port_that_takes_no_more_is_not_called_unplugged():
+    far, near = os.openpty()
+    port = SerialPort(os.ttyname(near), 3_000_000, timeout=0.1)
+    with pytest.raises(PortError, match="stopped taking bytes"):
+        port.write(bytes(1 << 20))
+    port.close()
+    os.close(far)
+    os.close(near)
+
+
 def test_the_prompt_after_a_reset_is_not_taken_for_info():
     board, banners = MockBoard(), []
 
@@ -220,7 +261,11 @@ def test_bad_input_never_reaches_the_board():
 
 @pytest.mark.parametrize(
     "options",
-    [{"level": 2}, {"timeout": 0}, {"timeout": float("nan")}, {"board": "arty", "level": 5}],
+    [
+        {"level": 2},
+        *({"timeout": seconds} for seconds in (0, 1e300, float("nan"))),
+        {"board": "arty", "level": 5},
+    ],
     ids=repr,
 )
 def test_bad_options_are_refused(options):

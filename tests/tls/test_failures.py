@@ -89,6 +89,25 @@ def test_a_dead_board_fails_both_ends(bench):
         assert "no answer in 5 s" in log
 
 
+@pytest.mark.parametrize("resets", [1, 3])
+def test_a_board_that_starts_as_its_port_opens_is_greeted_again(bench, board, resets):
+    banners = [b"\r\nBIKE level 1 on arty. Type help for the commands.\r\nbike> "] * resets
+
+    def lose(line):
+        if banners and line.startswith(b"mix"):
+            os.write(cable.near, banners.pop())
+            return b""
+        return line
+
+    cable = bench.cable(board, to_board=lose)
+    if resets == 1:
+        bench.handshake(cable.port)
+    else:
+        process, _ = bench.s_client("bikel1", cable.port)
+        assert "keeps starting afresh" in bench.failure(process)
+    assert not banners
+
+
 def test_a_device_that_talks_on_and_on_is_given_up(bench):
     cable = bench.cable()
     os.write(cable.near, b"booting")

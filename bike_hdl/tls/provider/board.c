@@ -8,6 +8,7 @@
 
 #define CANCEL_LINE "\x03"
 #define MIXED_BYTES 32u
+#define GREETINGS 3
 /* More characters than any reply has, apart from its hex. */
 #define SHORT_REPLY 400u
 
@@ -73,7 +74,7 @@ static bool ask(struct serial *serial, const char *command, const uint8_t *argum
 
 /* The last user may have left half a line, or replies that are still on their way. The echo of a
  * random line shows where ours begin, and that line adds the host's randomness to the board's. */
-static bool synchronise(struct serial *serial)
+static bool send_mark(struct serial *serial)
 {
     static const char opening[] = CANCEL_LINE "echo on\n";
     uint8_t random[MIXED_BYTES];
@@ -87,6 +88,16 @@ static bool synchronise(struct serial *serial)
     explicit_bzero(marker, sizeof marker);
     explicit_bzero(text, sizeof text);
     return answered && accepted(serial);
+}
+
+/* Opening the port can reset a board, which then misses what is sent before its banner. */
+static bool synchronise(struct serial *serial)
+{
+    for (int left = GREETINGS; !send_mark(serial);) {
+        if (!serial->restarted || !--left)
+            return false;
+    }
+    return true;
 }
 
 /* Leaves the reply to `info`. */

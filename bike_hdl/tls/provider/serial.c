@@ -15,6 +15,7 @@
 
 #define PROMPT "\nbike> "
 #define PROMPT_LENGTH (sizeof PROMPT - 1)
+#define BANNER "BIKE level "
 #define BITS_PER_CHARACTER 10
 #define RETRY_MS 5
 
@@ -146,14 +147,21 @@ static bool is_lost(ssize_t count)
     return count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
 }
 
+/* How much of `text` has been seen, after one more character. */
+static size_t advance(const char *text, size_t matched, char character)
+{
+    return character == text[matched] ? matched + 1 : character == text[0];
+}
+
 bool serial_exchange(struct serial *serial, const char *text, const char *marker, size_t expected)
 {
     char *const reply = serial->reply;
-    size_t unsent = strlen(text), matched = 0, length = 0;
+    size_t unsent = strlen(text), matched = 0, of_banner = 0, length = 0;
     const double allowed =
         serial->timeout + (double)(unsent + expected) * BITS_PER_CHARACTER / serial->baud;
     const double deadline = now() + allowed;
     bool heard = false;
+    serial->restarted = false;
 
     /* Reading goes on while writing, or the echo of a long line would overflow the port. */
     for (double left = allowed; left > 0; left = deadline - now()) {
@@ -172,10 +180,14 @@ bool serial_exchange(struct serial *serial, const char *text, const char *marker
         const char *const arrived = reply + length;
         for (ssize_t i = 0; i < count; i++) {
             heard = true;
-            if (marker[matched])
-                matched = arrived[i] == marker[matched] ? matched + 1 : arrived[i] == marker[0];
-            else
+            if (!marker[matched]) {
                 reply[length++] = arrived[i];
+                continue;
+            }
+            matched = advance(marker, matched, arrived[i]);
+            of_banner = advance(BANNER, of_banner, arrived[i]);
+            if ((serial->restarted = of_banner == strlen(BANNER)))
+                return serial_fail(serial, "the board keeps starting afresh");
         }
         reply[length] = 0;
         if (length >= PROMPT_LENGTH && reply[length - 1] == ' ' &&

@@ -18,6 +18,7 @@ struct serial {
     char *path;
     unsigned baud;
     double timeout;
+    bool restarted; /* whether the last exchange failed because the board has just started */
     char reply[SERIAL_TEXT_BYTES];
     char error[512]; /* why the last call returned false */
 };
@@ -38,7 +39,8 @@ void serial_unclaim(struct serial *serial);
 
 /* Sends `text`, drops all that arrives up to and including `marker`, and keeps the rest up to the
  * prompt in `reply`. The marker's first character must not recur in it. The time allowed is the
- * timeout, plus what the line needs for `text` and for `expected` more characters. */
+ * timeout, plus what the line needs for `text` and for `expected` more characters. The board's
+ * banner before the marker ends it at once. */
 bool serial_exchange(struct serial *serial, const char *text, const char *marker, size_t expected);
 
 /* Sets `error`, and returns false. */
