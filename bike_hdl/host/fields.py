@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 _NAMED = re.compile(r"([A-Za-z]\w*)[ \t]*=(.*)")
-_SKIPPED = "[", "bike>"
+# A heading has no comma, unlike a list of bytes.
+_SKIPPED = re.compile(r"\[[^,]*\]$|bike>")
 
 
 def read_limited(path: Path, limit: int) -> bytes:
@@ -33,7 +34,7 @@ class Field:
         """Raises ValueError unless it is hex. No message quotes it, as it may be a key."""
         digits = []
         for line, part in self.parts.items():
-            digits.append(re.sub(r"\b0[xX]|[\s:,]", "", part))
+            digits.append(re.sub(r"\b0[xX]|[\s:,[\]{}-]", "", part))
             if re.search(r"[^0-9A-Fa-f]", digits[-1]):
                 raise ValueError(f"line {line} has text that is not hex")
         if (count := sum(map(len, digits))) % 2:
@@ -55,7 +56,7 @@ def fields(content: bytes) -> Iterator[Field]:
     current = Field("", 1)
     for number, raw in enumerate(text.splitlines(), 1):
         line = raw.partition("#")[0].strip()
-        if not line or line.startswith(_SKIPPED):
+        if not line or _SKIPPED.match(line):
             continue
         if named := _NAMED.match(line):
             yield current

@@ -1,17 +1,21 @@
 """Keys, ciphertexts and secrets in files, raw or as hex."""
 
 import os
-import secrets
+import re
 import string
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 
 from . import keys
 from .fields import fields, read_limited
+from .safe_write import write
 
 MAX_BYTES = 1 << 20
 _PUBLIC = "pk", "ct"
+# As `hexdump` and `od -x` print them, with their bytes swapped.
+_WORDS = re.compile(r"(?i)[\[{\s]*(?:(?:0x)?(?:[0-9a-f]{4}){1,4}(?:[\s,\]}]+|$)){2}")
+_ADVICE = "`xxd -p` gives hex that is read, unlike base64 or a dump with offsets"
 
 
 def read(path: Path, name: str) -> bytes:
@@ -26,22 +30,22 @@ def read(path: Path, name: str) -> bytes:
         value = _from_hex(content, name)
     except ValueError as error:
         raise ValueError(
-            f"{path} is neither raw ({wanted}, not {len(content)}) nor hex: {error}"
+            f"{path} is neither raw ({wanted}, not {len(content)}) nor hex: {error}. {_ADVICE}"
         ) from None
     if not value:
         raise ValueError(f"{path} is empty, or has nothing but comments")
     if not keys.levels_of(name, len(value)):
-        raise ValueError(f"{path}: {wanted}, but its hex spells {len(value)}")
+        raise ValueError(f"{path}: {wanted}, but its hex spells {len(value)}. {_ADVICE}")
     return value
 
 
 def _from_hex(content: bytes, name: str) -> bytes:
     bare, *named = fields(content)
-    if not named:
-        return bare.as_bytes()
-    found = [one for one in named if one.name == name]
+    found = [one for one in named if one.name == name] if named else [bare]
     if len(found) != 1:
         raise ValueError(f"it needs one line `{name} = ...`, but has {len(found)}")
+    if _WORDS.match(next(filter(None, found[0].parts.values()), "")):
+        raise ValueError("it holds words of several bytes, whose order is unknown")
     return found[0].as_bytes()
 
 
@@ -54,10 +58,12 @@ def level_of(path: Path, name: str, value: bytes, level: int | None) -> int:
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], *, force: bool) -> None:
-    """Raises ValueError now for what would make `write` fail, or lose a file, later."""
+    """Raises ValueError now for what would make `save` fail, or lose a file, later."""
     taken = {os.path.realpath(path) for path in inputs}
     for path in outputs:
         target = Path(os.path.realpath(path))
+        if str(path) == "-" or _is_standard_stream(path):
+            raise ValueError(f"{path}: name a file, and not the one that messages go to")
         if str(target) in taken:
             raise ValueError(f"{path} is named twice: each result needs a file of its own")
         taken.add(str(target))
@@ -71,6 +77,12 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], *, force: boo
             raise ValueError(f"{path}: this user may not write to {target.parent}")
 
 
+def _is_standard_stream(path: Path) -> bool:
+    with suppress(OSError):
+        return any(os.path.samestat(path.stat(), os.fstat(stream)) for stream in (1, 2))
+    return False
+
+
 def save(values: Mapping[str, tuple[Path, bytes]], *, as_hex: bool, force: bool) -> None:
     """Writes values, by name, to their files. All but public ones are private to their owner."""
     contents = {
@@ -78,39 +90,5 @@ def save(values: Mapping[str, tuple[Path, bytes]], *, as_hex: bool, force: bool)
         for path, value in values.values()
     }
     private = [path for name, (path, _) in values.items() if name not in _PUBLIC]
-    write(contents, private=private, replace=force)
-
-
-def write(contents: Mapping[Path, bytes], *, private: Iterable[Path] = (), replace: bool) -> None:
-    """Each file appears whole or not at all, and none before all are safely on the disk."""
-    modes = dict.fromkeys(private, 0o600)
-    with ExitStack() as cleanup:
-        drafts = {}
-        for path, content in contents.items():
-            target = Path(os.path.realpath(path))
-            draft = drafts[target] = target.with_name(f".bike-hdl-{secrets.token_hex(8)}")
-            cleanup.callback(draft.unlink, missing_ok=True)
-            _create(draft, content, modes.get(path, 0o666))
-        for target, draft in drafts.items():
-            if replace:
-                draft.replace(target)
-            else:
-                _publish(draft, target)
-
-
-def _create(path: Path, content: bytes, mode: int) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _publish(draft: Path, target: Path) -> None:
-    """Unlike a rename, a link cannot replace a file that has appeared since the check."""
-    try:
-        os.link(draft, target)
-    except OSError:
-        if os.path.lexists(target):
-            raise ValueError(f"{target} exists already: give --force to replace it") from None
-        # The file system has no links, as on a memory stick.
-        draft.replace(target)
+    if contents:
+        write(contents, private=private, replace=force)

@@ -4,7 +4,7 @@ import struct
 
 from ..model.hashing import to_bytes
 from ..model.kem import parse_secret_key
-from ..model.ring import from_support
+from ..model.ring import from_support, sparse_product
 from ..model.sampler import key_supports
 from ..params import LEVELS, SECRET_BYTES, Code
 
@@ -59,6 +59,14 @@ def checked(name: str, value: bytes, level: int) -> bytes:
 def check_level(level: int) -> None:
     if level not in LEVELS:
         raise ValueError(f"The level must be 1, 3 or 5, not {level!r}")
+
+
+def check_pair(code: Code, pk: bytes, sk: bytes) -> None:
+    """Raises ValueError unless the secret key is well formed, and the public key is its own."""
+    (h0, h1), _ = parse_secret_key(code, sk)
+    h = int.from_bytes(pk, "little")
+    if h >> code.r or sparse_product(h0, h, code.r) != from_support(h1):
+        raise ValueError("The public key is not that of the secret key")
 
 
 def to_reference(code: Code, sk: bytes) -> bytes:

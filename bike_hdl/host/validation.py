@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
 
-from . import key_files
 from .device import Device
 from .exchanges import OPERATIONS, SEED_STEP, Exchange
 from .fields import read_limited
+from .safe_write import write
 
 FORMAT = 1
 MAX_FAILURES = 1000
@@ -39,7 +39,7 @@ class Run:
 
     def save(self, path: Path) -> None:
         text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2)
-        key_files.write({path: f"{text}\n".encode()}, replace=True)
+        write({path: f"{text}\n".encode()}, replace=True)
 
     def advance(
         self, devices: Sequence[Device], count: int
@@ -130,6 +130,8 @@ def load(path: Path) -> Run:
                 and len(run.failures) <= run.operations
             ):
                 return run
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{path} is not the record of a validation, nor JSON: {error}") from None
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         pass
     else:

@@ -257,7 +257,8 @@ def test_fuzzed_files_give_whole_records_or_one_short_line(rounds):
             continue
         accepted += 1
         assert rsp.loads(text(*records).encode()) == records
-        digits = re.sub(r"#.*|0x|[\s:,]", "", "\n".join(content.decode().lower().splitlines()))
+        lines = "\n".join(content.decode().lower().splitlines())
+        digits = re.sub(r"#.*|0x|[\s:,[\]{}-]", "", lines)
         for one in records:
             values = [getattr(one, name) for name in NAMES]
             assert list(map(len, values)) == [48, 1541, 3114, 1573, 32]

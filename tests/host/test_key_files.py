@@ -1,5 +1,6 @@
 """`bike-hdl keygen`, `encaps` and `decaps`, and the files that they read and write."""
 
+import base64
 import errno
 import os
 import textwrap
@@ -11,7 +12,7 @@ from bike_hdl.host import key_files, keys
 from bike_hdl.host.cli import main
 from bike_hdl.model import kem
 from bike_hdl.params import LEVELS
-from tests.host.mock_board import MockBoard, run
+from tests.host.mock_board import MockBoard, flipped, run
 
 CODE = LEVELS[1]
 KEY = kem.keygen(CODE, bytes(64))
@@ -82,9 +83,13 @@ def test_given_randomness_gives_the_models_bytes_at_every_level(level, layout):
         KEY.pk.hex(":"),
         ", ".join(f"0x{byte:02x}" for byte in KEY.pk),
         f"PK={HEX}",
+        KEY.pk.hex("-"),
+        "[" + ", ".join(f"0x{byte:02x}" for byte in KEY.pk) + "]",
+        "[alice]\n{\n" + textwrap.fill(KEY.pk.hex(",").replace(",", ", ")) + "\n}",
+        textwrap.fill(KEY.pk.hex(" ", -32), 140),
         f"bike> keygen\r\npk = {HEX}\r\nsk = {KEY.sk.hex()}\r\ncycles = 123\r\nbike> ",
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_hex_is_read_as_people_save_it(text):
     Path("pk").write_bytes(text.encode())
@@ -111,8 +116,15 @@ def test_raw_bytes_are_read_as_they_are(pk):
         (f"ct = {HEX}".encode(), "one line `pk = ...`, but has 0"),
         (f"pk = {HEX}\npk = {HEX}".encode(), "one line `pk = ...`, but has 2"),
         (bytes(key_files.MAX_BYTES + 1), "larger than the limit of 1 MiB"),
+        (base64.encodebytes(KEY.pk), "unlike base64"),
+        (f"0000000 {KEY.pk.hex(' ')}\n0003005".encode(), "a dump with offsets"),
+        *(
+            (textwrap.fill(KEY.pk.hex(" ", -size)).encode(), "whose order is unknown")
+            for size in (2, 4, 8)
+        ),
+        (("{0x" + KEY.pk.hex(" ", -4).replace(" ", ", 0x") + "}").encode(), "order is unknown"),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_a_bad_file_is_named_with_its_fault(content, cause):
     Path("key").write_bytes(content)
@@ -130,6 +142,8 @@ def test_a_bad_file_is_named_with_its_fault(content, cause):
         ("keygen --pk new --sk ./new", "named twice"),
         ("keygen --pk new --sk absent/sk", "there is no folder"),
         ("keygen --pk new --sk pipe --force", "pipe is not a regular file"),
+        ("decaps --sk sk --ct ct --ss -", "-: name a file"),
+        ("decaps --sk sk --ct ct --ss /dev/stdout --force", "/dev/stdout: name a file"),
         ("keygen --pk new --sk . --force", "is not a regular file"),
         ("keygen --pk new --sk new2 --level 3", "built for level 1, but level 3"),
         ("decaps --sk sk --ct ct --ss link --force", "link is named twice"),
@@ -166,6 +180,35 @@ def test_a_hardware_fault_is_a_failed_check_and_writes_nothing(capsys):
     assert listing() == {}
 
 
+@pytest.mark.parametrize("layout", keys.LAYOUTS)
+@pytest.mark.parametrize(("name", "bit"), [("pk", 0), ("pk", CODE.r), ("sk", 0), ("sk", 20_000)])
+def test_keys_that_the_line_has_damaged_are_not_saved(name, bit, layout):
+    def damage(words, results):
+        if words[0] == "keygen":
+            results[name] = flipped(results[name], bit)
+
+    assert run(MockBoard(damage=damage), "keygen", "--pk=pk", "--sk=sk", "--layout", layout) == 1
+    assert listing() == {}
+
+
+@pytest.mark.parametrize("old", [("pk", "sk"), ("pk",), ("sk",)], ids="+".join)
+@pytest.mark.parametrize("stuck", ["pk", "sk"])
+def test_a_file_that_cannot_be_replaced_leaves_both_as_they_were(stuck, old, monkeypatch, capsys):
+    def replace(source, target, real=os.replace):
+        if Path(target).name == stuck:
+            raise OSError(errno.EPERM, "Operation not permitted", source, None, target)
+        real(source, target)
+
+    for name in old:
+        Path(name).write_text(f"old {name}")
+        Path(name).chmod(0o640)
+    before = listing()
+    monkeypatch.setattr(os, "replace", replace)
+    assert run(MockBoard(), "keygen", "--pk=pk", "--sk=sk", "--force") == 2
+    assert capsys.readouterr().err.endswith(f"Operation not permitted: '{stuck}'\n")
+    assert listing() == before and {mode(name) for name in old} == {0o640}
+
+
 def test_force_replaces_a_readable_file_with_a_private_one_behind_a_link():
     Path("old").write_text("old")
     Path("sk").symlink_to("old")
@@ -196,7 +239,7 @@ def test_a_disk_that_fills_leaves_the_old_pair_whole(monkeypatch):
 
     def fsync(descriptor):
         modes.append(os.fstat(descriptor).st_mode & 0o777)
-        if len(modes) == 2:
+        if len(modes) == 3:
             raise OSError(errno.ENOSPC, "No space left on device")
 
     Path("pk").write_text("old pk")
@@ -204,4 +247,4 @@ def test_a_disk_that_fills_leaves_the_old_pair_whole(monkeypatch):
     monkeypatch.setattr(os, "fsync", fsync)
     assert run(MockBoard(), "keygen", "--pk=pk", "--sk=sk", "--force") == 2
     assert listing() == {"pk": b"old pk", "sk": b"old sk"}
-    assert modes == [0o600, 0o644], "the secret's draft is private from the start"
+    assert modes == [0o644, 0o644, 0o600], "the secret's draft is private from the start"

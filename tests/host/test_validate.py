@@ -17,6 +17,7 @@ from bike_hdl.host.commands import validate
 from bike_hdl.host.exchanges import SEED_STEP, TAMPERINGS, Exchange
 from bike_hdl.model import kem
 from bike_hdl.params import LEVELS
+from bike_hdl.tools.cache import cache_folder
 from tests.host.mock_board import MockBoard, Unplugged, flipped, plugged_in, run
 
 CODE = LEVELS[1]
@@ -34,7 +35,10 @@ FORMAT_1 = """{
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(validate, "cache_root", lambda: tmp_path / "cache")
+    # The simulators stay in the real cache.
+    monkeypatch.setattr(
+        validate, "cache_folder", lambda kind: cache_folder(tmp_path / "cache" / kind)
+    )
 
 
 def commands_of(count, seed):
@@ -211,6 +215,12 @@ def test_a_run_that_was_cut_off_with_a_key_locked_resumes(lasting, capsys):
         assert output.out.endswith("6 passed, 0 failed\n")
 
 
+def test_a_cache_that_cannot_be_made_is_named_with_its_variable(capsys):
+    Path("cache").touch()
+    assert run(MockBoard(), "validate", "--count=1") == 2
+    assert "set BIKE_HDL_CACHE" in capsys.readouterr().err
+
+
 def test_a_record_of_format_1_goes_on_with_its_seed_and_failures(capsys):
     Path("r").write_text(FORMAT_1)
     board = MockBoard()
@@ -230,6 +240,7 @@ def test_a_record_of_format_1_goes_on_with_its_seed_and_failures(capsys):
     [
         (FORMAT_1, "--seed=6", "record of seed 5, not of 6"),
         (FORMAT_1, "--count=3", "holds 4 operations already"),
+        ('{"format": 1,\n}', "", "line "),
         (FORMAT_1, "--count=0", "at least 1"),
         (FORMAT_1, "--jobs=2", "needs --port sim"),
         (FORMAT_1, "--jobs=0", "from 1 to"),
@@ -244,7 +255,7 @@ def test_a_record_of_format_1_goes_on_with_its_seed_and_failures(capsys):
             )
         ),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_record_that_does_not_fit_is_left_alone(content, flags, cause, capsys):
     Path("r").write_text(content)

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from .. import options
-from ..keys import LAYOUTS
+from ..errors import BoardError
+from ..keys import LAYOUTS, check_pair
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,5 +28,10 @@ def run(arguments: Namespace) -> int:
     files = options.Files(arguments, inputs=["random"], outputs=["sk", "pk"])
     with options.open_device(arguments, files.level) as device:
         pk, sk = device.keygen(**files.values, layout=arguments.layout)
+    try:
+        # The line has no checksum, and a damaged key would show only when it is needed.
+        check_pair(device.code, pk, sk)
+    except ValueError as error:
+        raise BoardError(f"the board or its line damaged the keys. {error}") from None
     files.save(pk=pk, sk=sk)
     return 0

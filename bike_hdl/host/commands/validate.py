@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ...tools.cache import cache_root
+from ...tools.cache import cache_folder
 from .. import key_files, options, progress, validation
 from ..device import SIMULATOR, Device
 from ..exchanges import OPERATIONS
@@ -85,9 +85,8 @@ def _check(arguments: Namespace) -> None:
 
 
 def _in_cache(identity: object) -> Path:
-    folder = cache_root() / "validations"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:20]}.json"
+    name = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:20]
+    return cache_folder("validations") / f"{name}.json"
 
 
 def _start(design: dict[str, str], arguments: Namespace) -> Run:
