@@ -1,5 +1,6 @@
 """The cost model beside Yosys."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,11 @@ from .tables import Table
 
 TOLERANCE = 0.10
 """How far from Yosys an estimate of LUTs may be."""
+
+
+def routed_mhz(report: Mapping[str, Any]) -> float | None:
+    """The stricter of the two analyses in a report of the open flow."""
+    return min(filter(None, map(report.get, ("fmax_mhz", "loaded_fmax_mhz"))), default=None)
 
 
 @dataclass
@@ -41,7 +47,7 @@ class Check:
 
     @property
     def fmax_mhz(self) -> float | None:
-        return self.routed.get("loaded_fmax_mhz", self.routed.get("fmax_mhz"))
+        return routed_mhz(self.routed)
 
 
 def held_out() -> dict[CoreConfig, Check]:

@@ -17,6 +17,7 @@ from ..params import LEVELS
 from ..tools.cache import cache_root
 from ..tools.programs import ToolError, run
 from . import stored
+from .accuracy import routed_mhz
 from .campaign import Campaign
 from .names import key
 from .space import cycles_of
@@ -49,9 +50,7 @@ class SoC:
 
     @property
     def routed_mhz(self) -> float | None:
-        """The stricter of the flow's two analyses."""
-        found = [self.report.get(name) for name in ("fmax_mhz", "loaded_fmax_mhz")]
-        return min(filter(None, found), default=None)
+        return routed_mhz(self.report)
 
     @property
     def clock_mhz(self) -> float | None:
@@ -109,8 +108,9 @@ def _build(soc: SoC) -> dict[str, Any]:
     try:
         run(*_command("soc.build", soc), "--toolchain", "open", "--output", output)
     except ToolError:
-        # A design that misses its clock has figures all the same.
-        if not (path.exists() and json.loads(path.read_text())["fmax_mhz"]):
+        # A design that misses its clock has figures all the same. Any other failure is no result.
+        report = json.loads(path.read_text()) if path.exists() else {}
+        if not ((found := routed_mhz(report)) and found < report["clock_mhz"]):
             raise
     return json.loads(path.read_text())
 
@@ -133,3 +133,5 @@ def route(campaign: Campaign, socs: Sequence[SoC]) -> None:
     for soc, report in zip(socs, reports, strict=True):
         soc.report_path.parent.mkdir(exist_ok=True)
         soc.report_path.write_text(json.dumps(report, indent=2) + "\n")
+        if not report["ok"]:
+            print(f"warning: {soc.name} misses {report['clock_mhz']:g} MHz", file=sys.stderr)

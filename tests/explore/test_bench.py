@@ -35,6 +35,24 @@ def test_the_manual_holds_what_bench_generates(tmp_path, capsys):
     assert set(marked) == {"software", *json.loads(capsys.readouterr().out)["tables"]}
 
 
+@pytest.mark.parametrize(
+    ("flags", "old", "status", "kept"),
+    [
+        (["--no-software"], "liboqs 0.13.0 (timed)", 0, True),
+        ([], "liboqs 0.13.0 (timed)", 1, True),
+        (["--no-software"], "hardware alone", 0, False),
+    ],
+)
+def test_a_plot_does_not_lose_its_software(flags, old, status, kept, tmp_path, monkeypatch):
+    monkeypatch.setenv("BIKE_HDL_LIBOQS", str(tmp_path / "absent.so"))
+    monkeypatch.setattr(Figures, "tables", lambda self: {})
+    monkeypatch.setattr(Figures, "draw", lambda self, path: path.write_text("new"))
+    plot = tmp_path / "area-time.svg"
+    plot.write_text(old)
+    assert main(["bench", "--docs", str(tmp_path), *flags]) == status
+    assert plot.read_text() == (old if kept else "new")
+
+
 def test_only_text_between_markers_is_replaced():
     tables = {"a": Table([{"Name": r"\1", "LUT": 12345}, {"Name": "y", "LUT": None}], "A note.")}
     page = "x\n<!-- bench: a -->\n{}<!-- end -->\ny\n<!-- bench: b -->\nkept\n<!-- end -->\n"
@@ -95,10 +113,18 @@ def test_a_missed_clock_or_another_designs_report_gives_no_clock(soc, monkeypatc
     assert (area["Source"], speed["Clock MHz"]) == (source, "50 (assumed)")
 
 
-def test_a_build_that_never_routed_leaves_the_stored_report(soc, monkeypatch):
+def test_a_missed_clock_is_pointed_out(soc, monkeypatch, capsys):
+    route(soc, monkeypatch, ok=False, clock_mhz=135.0)
+    assert f"{soc.name} misses 135 MHz" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "changes", [{"fmax_mhz": None, "loaded_fmax_mhz": None}, {}], ids=["unrouted", "no bitstream"]
+)
+def test_a_build_that_fails_otherwise_leaves_the_stored_report(soc, monkeypatch, changes):
     route(soc, monkeypatch)
     with pytest.raises(ToolError, match="build failed"):
-        route(soc, monkeypatch, ok=False, fmax_mhz=None)
+        route(soc, monkeypatch, ok=False, **changes)
     assert soc.clock_mhz == 125
 
 
@@ -139,6 +165,7 @@ def test_quoted_times_add_up_as_in_the_papers():
         ("--docs absent", "not a folder"),
         ("--clock nan", "from 1 to 1000 MHz"),
         ("--level 3", "only narrow"),
+        ("--synthesize --board arty", "only narrow"),
         ("--route --board arty --level 5", "no design for level 5"),
     ],
 )

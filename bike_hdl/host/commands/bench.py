@@ -70,8 +70,12 @@ def _rewrite(folder: Path, figures: "Figures", tables: dict[str, Table]) -> None
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             path.write_text(text, encoding="utf-8")
             print(f"Rewrote {path}", file=sys.stderr)
-    figures.draw(folder / PLOT)
-    print(f"Drew {folder / PLOT}", file=sys.stderr)
+    plot = folder / PLOT
+    if figures.software is None and plot.exists() and b"liboqs" in plot.read_bytes():
+        print(f"Kept {plot} and the software table, since liboqs was not timed", file=sys.stderr)
+    else:
+        figures.draw(plot)
+        print(f"Drew {plot}", file=sys.stderr)
 
 
 def run(arguments: Namespace) -> int:
@@ -82,10 +86,10 @@ def run(arguments: Namespace) -> int:
     check_clock(arguments.clock)
     if arguments.docs is not None and not arguments.docs.is_dir():
         raise ValueError(f"{arguments.docs} is not a folder")
+    if (arguments.board or arguments.level) and not (arguments.simulate or arguments.route):
+        raise ValueError("--board and --level only narrow --simulate and --route")
     if arguments.synthesize or arguments.simulate or arguments.route:
         _measure(arguments)
-    elif arguments.board or arguments.level:
-        raise ValueError("--board and --level only narrow --simulate and --route")
 
     timed, status = None, 0
     if arguments.software:
