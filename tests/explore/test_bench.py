@@ -53,6 +53,14 @@ def test_a_plot_does_not_lose_its_software(flags, old, status, kept, tmp_path, m
     assert plot.read_text() == (old if kept else "new")
 
 
+def test_someone_elses_comparison_is_not_replaced(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Figures, "tables", lambda self: {})
+    (tmp_path / "comparison.md").write_text("My notes")
+    assert main(["bench", "--no-software", "--docs", str(tmp_path)]) == 2
+    assert "was not written by" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["My notes"]
+
+
 def test_only_text_between_markers_is_replaced():
     tables = {"a": Table([{"Name": r"\1", "LUT": 12345}, {"Name": "y", "LUT": None}], "A note.")}
     page = "x\n<!-- bench: a -->\n{}<!-- end -->\ny\n<!-- bench: b -->\nkept\n<!-- end -->\n"

@@ -65,7 +65,10 @@ def _rewrite(folder: Path, figures: "Figures", tables: dict[str, Table]) -> None
             pages[path] = fill(path.read_text(encoding="utf-8"), tables)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
-    pages[folder / "comparison.md"] = compare.page()
+    comparison = folder / "comparison.md"
+    if compare.GENERATED not in (pages.get(comparison) or compare.GENERATED):
+        raise ValueError(f"{comparison} was not written by bike-hdl bench: move it away")
+    pages[comparison] = compare.page()
     for path, text in pages.items():
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             path.write_text(text, encoding="utf-8")
