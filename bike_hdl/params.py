@@ -1,6 +1,7 @@
 """Codes: the one parameter object that drives model and hardware alike."""
 
 from dataclasses import dataclass
+from functools import cache
 from math import isqrt
 
 WORD_BITS = 64
@@ -42,6 +43,7 @@ class Ring:
         return sum(word << (j * self.width) for j, word in enumerate(words))
 
 
+@cache
 def check_block_length(r: int) -> None:
     """Raises ValueError unless every odd-weight polynomial but the all-ones one has an inverse."""
     if not 3 <= r <= MAX_R:
@@ -75,6 +77,10 @@ class AffineThreshold:
 
     def __call__(self, weight: int) -> int:
         return max((self.slope * weight + self.offset) // self.scale, self.minimum)
+
+    def lowest(self, r: int) -> int:
+        """Of all weights up to r. The rule never falls."""
+        return self(0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,7 +74,7 @@ class DecoderConfig:
         if engine.buffers != 2 or engine.counted_weight < max(engine.weights[: self.blocks]):
             raise ValueError("The decoder needs an engine with two buffers and exact counters")
         thresholds = [one.threshold for one in self.passes if one.threshold is not None]
-        least = min(*thresholds, *map(self.threshold, range(engine.ring.r + 1)))
+        least = min([*thresholds, self.threshold.lowest(engine.ring.r)])
         if not 0 <= self.gray_gap < least:
             raise ValueError(
                 f"Every threshold must be above the gray gap, {self.gray_gap}, but one is {least}"

@@ -28,6 +28,10 @@ class StepThreshold:
     def __call__(self, weight: int) -> int:
         return next(threshold for least, threshold in reversed(self.steps) if weight >= least)
 
+    def lowest(self, r: int) -> int:
+        """Of all weights up to r."""
+        return min(threshold for least, threshold in self.steps if least <= r)
+
 
 ThresholdRule = AffineThreshold | StepThreshold
 

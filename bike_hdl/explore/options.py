@@ -13,7 +13,6 @@ from ..ring.divstep import WIDTHS, DivstepConfig
 from ..ring.fermat import FermatConfig
 from ..ring.palindromic import PalindromicConfig
 from .costs import Cost, Model
-from .quick import QuickCore, QuickDivstep, QuickFermat
 
 ARRAYS: dict[str, type[DivstepConfig]] = {
     "palindromic": PalindromicConfig,
@@ -55,7 +54,7 @@ def engines(template: CoreConfig, model: Model) -> Iterator[Option]:
 
     # A further lane gains nothing unless it saves a round, or happens to shorten the tree.
     counts = range(1, max(template.engine.weights) + 1)
-    cores = undominated((QuickCore.like(template, lanes=lanes) for lanes in counts), timing)
+    cores = undominated((replace(template, lanes=lanes) for lanes in counts), timing)
     words = template.code.ring.words
     splits = sorted({-(-words // length) for length in range(1, words + 1)})
     for core in cores:
@@ -72,9 +71,9 @@ def engines(template: CoreConfig, model: Model) -> Iterator[Option]:
 def _arrays(kind: type[DivstepConfig], r: int, model: Model, most_luts: int) -> Iterator[Option]:
     # Bernstein and Yang's array must be narrower than the polynomial.
     for width in (width for width in WIDTHS if kind is PalindromicConfig or width + 1 < r):
-        template, passes = kind(r=r, width=width, steps=2), 0
+        passes = 0
         for steps in range(2, MOST_STEPS + 1, 2):
-            config = QuickDivstep(r=r, width=width, steps=steps, template=template)
+            config = kind(r=r, width=width, steps=steps)
             if config.loop.shape.passes != passes:
                 passes, cost = config.loop.shape.passes, model.cost(config)
                 yield Option(config, cost)
@@ -106,7 +105,7 @@ def _fermats(r: int, model: Model, most_luts: int, rivals: Sequence[Option]) -> 
         return [first, *(config for config in others if figures(config)[0] <= most_luts)]
 
     for port in WIDTHS:
-        plain = QuickFermat(r=r, exponentiator_width=port)
+        plain = FermatConfig(r=r, exponentiator_width=port)
         multipliers = (
             # A serial level shares all that is inside it, so the outermost are the serial ones.
             replace(plain, width=width, depth=depth, serial=tuple(range(serial)))

@@ -106,7 +106,7 @@ class Space:
 
     def design(self, pair: Pair) -> Design:
         engine, inverter = self.engines[pair[0]].config, self.inverters[pair[1]].config
-        config = replace(self._template, lanes=engine.lanes, inverter=inverter and inverter.real())
+        config = replace(self._template, lanes=engine.lanes, inverter=inverter)
         if config.engine.segment_words != engine.engine.segment_words:
             config = replace(config, segments=engine.segments)
         return Design(config, self.cost(pair), cycles_of(config))

@@ -99,7 +99,7 @@ class EngineConfig:
         """From a lane taking a position until its first word."""
         return 3 + self.ring.width.bit_length() // 2
 
-    @property
+    @cached_property
     def tally_latency(self) -> int:
         heights = [int(k < self.carried_planes) for k in range(self.planes)]
         return tally_latency([self.lanes + heights[0], *heights[1:]])

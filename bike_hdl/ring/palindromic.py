@@ -6,7 +6,7 @@ the XOR of each position's two neighbours. docs/inversion.md has the whole argum
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from amaranth import Module, Signal, Value
 
@@ -16,6 +16,7 @@ from .divstep_array import ArrayShape, DivstepArray, Ends, Window, gated
 from .divstep_loop import DivstepLoop, LoopConfig
 
 
+@cache
 def start_value(r: int) -> int:
     """y^-n modulo 1 + x + ... + x^(r-1), which cancels the y^n that Euclid leaves in f."""
     n, ones = r // 2, 2**r - 1
