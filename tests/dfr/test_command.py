@@ -35,6 +35,13 @@ def test_a_curve_gives_a_table_a_plot_and_a_command_that_replays(capsys):
     assert "bgf:269:0:179: the hardware fails" in capsys.readouterr().out
 
 
+def test_a_file_with_nothing_but_a_code_will_do(capsys):
+    code = Path(TOY[1]).read_text().replace("lanes = 2", "").partition("[inverter]")[0]
+    Path("code.toml").write_text(code)
+    assert dfr("--config", "code.toml", "--r", "269", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["points"][0]["failures"] == 100
+
+
 def test_every_failure_replays_on_the_hardware(capsys):
     assert dfr(*TOY, "--r", "269", "--failures", "40", "--replay", "--json") == 0
     output = json.loads(capsys.readouterr().out)

@@ -89,7 +89,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _base_code(arguments: Namespace) -> Code:
     if arguments.config is None:
         return LEVELS[arguments.level or 1]
-    return config_file.load(arguments.config).code
+    return config_file.load_code(arguments.config)
 
 
 def _decoder(arguments: Namespace, base: Code, name: str, r: int) -> Decoder:
