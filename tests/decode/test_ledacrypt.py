@@ -82,3 +82,11 @@ def test_the_shift_form_of_a_threshold_is_exact_for_every_weight(code):
 def test_a_bad_table_is_refused(steps):
     with pytest.raises(ValueError, match=r"must"):
         StepThreshold(steps)
+
+
+@pytest.mark.parametrize("r", [67, 100, 101, 587])
+@pytest.mark.parametrize(
+    "rule", [StepThreshold(((0, 9), (50, 12), (101, 4), (600, 1))), LEVELS[1].threshold]
+)
+def test_the_lowest_threshold_is_that_of_every_weight(rule, r):
+    assert rule.lowest(r) == min(map(rule, range(r + 1)))
