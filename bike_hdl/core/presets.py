@@ -9,14 +9,19 @@ _SIZES = {
     ("large", 1): (36, 64, 96),
     ("large", 3): (26, 64, 96),
     ("large", 5): (20, 64, 96),
+    ("tight", 1): (15, 64, 32),
+    ("tight", 3): (5, 32, 76),
     ("compact", 1): (12, 32, 64),
     ("compact", 3): (5, 32, 76),
 }
 
 
 def preset(size: str, level: int) -> CoreConfig:
-    """The "large" accelerator fits an Artix-7 100T beside the CPU, the "compact" one a 35T."""
-    if (size, level) == ("compact", 5):
+    """Beside our CPU, the "large" accelerator fits an Artix-7 100T, and the "tight" one a 35T.
+
+    At level 1, the "compact" one leaves a 35T five more block RAMs, for a SoC of your own.
+    """
+    if size in ("tight", "compact") and level == 5:
         raise ValueError(
             "level 5 does not fit an Artix-7 35T: with a single lane the SoC needs about 58 of its "
             "50 block RAMs. Use arty-100 or nexys4ddr"

@@ -166,7 +166,8 @@ class Figures:
         return Table(
             rows,
             "Simulated by `bike-hdl bench --simulate`: the console's `demo`, at the board's clock "
-            "as set. The calls are NIST's, in the CPU's cycles, copies and wiping included.",
+            "as set. The calls are NIST's, in the CPU's cycles, copies and wiping included. "
+            "Their secret key is in liboqs's layout.",
         )
 
     def _core_row(self, config: CoreConfig) -> dict[str, object]:
