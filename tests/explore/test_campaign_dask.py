@@ -16,7 +16,7 @@ import pytest
 
 from bike_hdl.explore import campaign, campaign_workers
 from bike_hdl.explore.campaign import Campaign, CampaignError
-from tests.explore.campaign_jobs import held_square
+from tests.explore.campaign_jobs import close_own_worker, held_square
 
 pytest.importorskip("distributed", reason="the extra `cluster` is not installed")
 psutil = pytest.importorskip("psutil")
@@ -133,7 +133,7 @@ def test_a_scheduler_lost_between_runs_ends_each_later_run(dask, tmp_path, monke
 
 def test_a_campaign_ends_when_its_last_local_worker_has_closed():
     with Campaign("exits", workers=1) as running, pytest.raises(CampaignError, match="Lost the w"):
-        in_background(running.run, sys.exit, {"a": 3}).result(120)
+        in_background(running.run, close_own_worker, {"a": 0}).result(120)
 
 
 def test_local_workers_are_dasks_and_listen_on_loopback_alone():
@@ -165,7 +165,7 @@ import signal, sys
 from pathlib import Path
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from bike_hdl.explore import campaign, campaign_workers
-from tests.explore.campaign_jobs import held_square
+from tests.explore.campaign_jobs import close_own_worker, held_square
 if sys.argv[2] == "pool":
     campaign_workers.find_spec = lambda name: None
 try:
