@@ -19,8 +19,9 @@ _CXX_FLAGS = ("-std=c++17", "-fPIC", "-w")
 
 def launch(launcher: str, *arguments: str, cwd: Path | None = None) -> str:
     """Like `run`. Left to itself, the launcher would give a shell its binary's path unquoted."""
-    binary = Path(launcher).resolve().with_name("verilator_bin")
-    env = {"VERILATOR_BIN": shlex.quote(str(binary))} if binary.exists() else None
+    binary = str(Path(launcher).resolve().with_name("verilator_bin"))
+    # Only if need be: older launchers put $VERILATOR_ROOT, where it is set, in front.
+    env = None if shlex.quote(binary) == binary else {"VERILATOR_BIN": shlex.quote(binary)}
     return run(launcher, *arguments, cwd=cwd, env=env)
 
 
