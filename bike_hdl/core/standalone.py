@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from .address_map import MappedAccelerator
 from .axi_lite import AxiLiteFrontEnd, AxiLiteSignature
 from .config import CoreConfig
+from .programs import OPERATIONS, Operation
 from .wishbone import WishboneFrontEnd, WishboneSignature
 
 CORES = ("client", "server", "united")
@@ -19,12 +20,27 @@ _BUSES: dict[str, tuple[type[wiring.Signature], type[wiring.Component]]] = {
 }
 BUSES = tuple(_BUSES)
 
+_HEADLINE = {
+    "keygen": Operation.KEYGEN,
+    "encaps": Operation.ENCAPS,
+    "decaps": Operation.DECAPS_REFERENCE,
+}
+
 
 def core_of(config: CoreConfig) -> str:
     """Which of `CORES` this is."""
     if config.inverter is None:
         return "server"
     return "united" if config.encapsulates else "client"
+
+
+def cycles_of(config: CoreConfig) -> dict[str, int]:
+    """Of keygen, encaps and decaps with a reference key, as far as the core has them."""
+    return {
+        name: config.cycles(OPERATIONS[one])
+        for name, one in _HEADLINE.items()
+        if one in config.operations
+    }
 
 
 def as_core(config: CoreConfig, core: str) -> CoreConfig:

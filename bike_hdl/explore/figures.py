@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import config_file
 from ..core.config import CoreConfig
-from ..core.standalone import core_of
+from ..core.standalone import core_of, cycles_of
 from ..params import LEVELS
 from ..ring.bernstein_yang import BernsteinYangConfig
 from ..ring.fermat import FermatConfig
@@ -15,7 +15,7 @@ from ..tools.yosys import Area
 from . import accuracy, costs, heuristic, names, published, samples
 from .devices import DEVICES, Budget
 from .socs import SoC, every_soc
-from .space import Space, cycles_of
+from .space import Space
 from .tables import Row, Table, rounded
 
 _LARGEST = Budget.of("xc7a200t")

@@ -13,6 +13,7 @@ from typing import Any
 import boards
 
 from ..core.config import CoreConfig
+from ..core.standalone import cycles_of
 from ..params import LEVELS
 from ..tools.cache import cache_root
 from ..tools.programs import ToolError, run
@@ -20,7 +21,6 @@ from . import stored
 from .accuracy import routed_mhz
 from .campaign import Campaign
 from .names import key
-from .space import cycles_of
 from .synthesis import source_digest
 
 _ROOT = Path(boards.__file__).parents[1]

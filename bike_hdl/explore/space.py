@@ -7,8 +7,8 @@ import numpy
 
 from .. import config_file
 from ..core.config import CoreConfig
-from ..core.programs import DECAPS_REFERENCE, ENCAPS, KEYGEN
-from ..core.standalone import as_core
+from ..core.programs import ENCAPS, KEYGEN
+from ..core.standalone import as_core, cycles_of
 from ..params import Code
 from ..ring.palindromic import PalindromicConfig
 from . import costs, options
@@ -21,17 +21,6 @@ LIMITS = {"d": 600, "t": 600, "passes": 32}
 
 Pair = tuple[int, int]
 """The number of an engine, and of an inverter."""
-
-
-def cycles_of(config: CoreConfig) -> dict[str, int]:
-    """As in the report of `bike-hdl export`: decapsulation is with a reference key."""
-    programs = {"keygen": KEYGEN, "encaps": ENCAPS, "decaps": DECAPS_REFERENCE}
-    has = {"encaps": config.encapsulates}
-    return {
-        name: config.cycles(program)
-        for name, program in programs.items()
-        if has.get(name, config.inverter is not None)
-    }
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,14 @@ from typing import Any
 
 from .. import config_file
 from ..core.config import CoreConfig
-from ..core.programs import OPERATIONS, Operation
+from ..core.programs import OPERATIONS
 from ..core.reference import reference_page
-from ..core.standalone import core_of
+from ..core.standalone import core_of, cycles_of
 from .driver import driver_files
 from .folder import Folder
 from .rtl import rtl_files, top_name
 from .templating import render
 from .testbench import testbench
-
-_HEADLINE = {
-    "keygen": Operation.KEYGEN,
-    "encaps": Operation.ENCAPS,
-    "decaps": Operation.DECAPS_REFERENCE,
-}
 
 
 def describe(config: CoreConfig, bus: str) -> dict[str, Any]:
@@ -32,7 +26,7 @@ def describe(config: CoreConfig, bus: str) -> dict[str, Any]:
         "top": top_name(config),
         "bus": bus,
         "config": config_file.to_dict(config),
-        "cycles": {name: cycles[one] for name, one in _HEADLINE.items() if one in cycles},
+        "cycles": cycles_of(config),
         "operation_cycles": {one.name.lower(): count for one, count in cycles.items()},
         "wipe_cycles": config.wipe_cycles(),
     }

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from bike_hdl.core.standalone import cycles_of
 from bike_hdl.explore import published, socs, software, stored
 from bike_hdl.explore.campaign import Campaign
 from bike_hdl.explore.figures import Figures
-from bike_hdl.explore.space import cycles_of
 from bike_hdl.explore.tables import Table, fill
 from bike_hdl.host.cli import main
 from bike_hdl.tools.programs import ToolError
