@@ -6,6 +6,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
+from bike_hdl.explore.devices import DEVICES
 from bike_hdl.tools.yosys import Area
 
 if TYPE_CHECKING:
@@ -14,10 +15,8 @@ if TYPE_CHECKING:
 NAMES = tuple(sorted(module.name.replace("_", "-") for module in iter_modules(__path__)))
 DEFAULT = "nexys4ddr"
 
-# From the 7 Series FPGAs Data Sheet: Overview (DS180). The open router knows only dies, and
-# would fill all 32,600 LUTs of the die that is sold as a 35T.
-XC7A35T = Area(lut=20_800, ff=41_600, bram36=50, dsp=90)
-XC7A100T = Area(lut=63_400, ff=126_800, bram36=135, dsp=240)
+# The open router knows only dies, and would fill all 32,600 LUTs of the die that is sold as a 35T.
+XC7A35T, XC7A100T = DEVICES["xc7a35t"], DEVICES["xc7a100t"]
 
 
 @dataclass(frozen=True, kw_only=True)

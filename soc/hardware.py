@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,6 @@ def design(
     fragment = soc.get_fragment()
     platform.finalize(fragment)
     verilog = platform.get_verilog(fragment, name=TOP)
-    period = f"create_clock -period {1e9 / input_hz:.3f} [get_ports {verilog.ns.get_name(clock)}]\n"
     return Design(
         name=board.name,
         top=TOP,
@@ -77,7 +77,7 @@ def design(
             **verilog.data_files,
             **{Path(path).name: Path(path).read_text() for path, *_ in platform.sources},
         },
-        constraints=_pin_constraints(platform, verilog.ns) + period,
+        constraints=constraints(platform, verilog.ns.get_name, clock, input_hz),
         part=board.part,
         capacity=board.capacity,
         clock_hz=clock_hz,
@@ -86,10 +86,10 @@ def design(
     )
 
 
-def _pin_constraints(platform: Any, names: Any) -> str:
-    """Only those of the pins in use. The platform's others concern DDR memory and Ethernet."""
+def constraints(platform: Any, port_of: Callable[[Any], str], clock: Any, clock_hz: float) -> str:
+    """Of the pins in use and their clock. The platform's others concern DDR memory and Ethernet."""
     lines = []
-    for port, (pin,), others, _ in platform.resolve_signals(names)[0]:
+    for signal, (pin,), others, _ in platform.constraint_manager.get_sig_constraints():
         settings = [f"PACKAGE_PIN {pin}"]
         for other in others:
             if isinstance(other, IOStandard):
@@ -98,5 +98,6 @@ def _pin_constraints(platform: Any, names: Any) -> str:
                 settings.append(f"DRIVE {other.strength}")
             elif isinstance(other, Misc):
                 settings.append(other.misc.replace("=", " "))
-        lines += [f"set_property {setting} [get_ports {port}]\n" for setting in settings]
+        lines += [f"set_property {setting} [get_ports {port_of(signal)}]\n" for setting in settings]
+    lines.append(f"create_clock -period {1e9 / clock_hz:.3f} [get_ports {port_of(clock)}]\n")
     return "".join(lines)

@@ -10,9 +10,9 @@ from typing import Any
 from amaranth import Cat, ClockDomain, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
-from litex.build.generic_platform import IOStandard
 
 import boards
+from soc import hardware
 from soc.flow import open_flow
 from soc.flow.design import BuildError, Design
 
@@ -58,19 +58,12 @@ def design(config: CoreConfig, board: boards.Board, clock_hz: float) -> Design:
     """On the board's clock and serial pins. It is for timing, and of no use on the board."""
     platform = board.platform()
     clock, serial = platform.request(platform.default_clk_name), platform.request(board.serial_pins)
-    found = {id(one[0]): one[1:3] for one in platform.constraint_manager.get_sig_constraints()}
-    lines = []
-    for port, signal in ("clock", clock), ("i", serial.rx), ("o", serial.tx):
-        (pin,), settings = found[id(signal)]
-        (standard,) = (one.name for one in settings if isinstance(one, IOStandard))
-        lines.append(f"set_property PACKAGE_PIN {pin} [get_ports {port}]\n")
-        lines.append(f"set_property IOSTANDARD {standard} [get_ports {port}]\n")
-    lines.append(f"create_clock -period {1e9 / clock_hz:.3f} [get_ports clock]\n")
+    ports = {clock: "clock", serial.rx: "i", serial.tx: "o"}
     return Design(
         name=TOP,
         top=TOP,
         files={f"{TOP}.v": to_verilog(Probe(StandaloneCore(config, bus="axi-lite")), TOP)},
-        constraints="".join(lines),
+        constraints=hardware.constraints(platform, ports.__getitem__, clock, clock_hz),
         part=board.part,
         capacity=board.capacity,
         clock_hz=clock_hz,
