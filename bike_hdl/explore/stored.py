@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..host import safe_write
+
 FORMAT = 1
 FOLDER = Path(__file__).parent
 
@@ -17,6 +19,5 @@ def read(name: str) -> dict[str, Any]:
 
 
 def write(name: str, content: dict[str, Any]) -> None:
-    draft = FOLDER / f"{name}.draft"
-    draft.write_text(json.dumps({**content, "format": FORMAT}, indent=1, sort_keys=True) + "\n")
-    draft.replace(FOLDER / f"{name}.json")
+    text = json.dumps({**content, "format": FORMAT}, indent=1, sort_keys=True)
+    safe_write.write({FOLDER / f"{name}.json": f"{text}\n".encode()}, replace=True)

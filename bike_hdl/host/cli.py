@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.metadata import version
 from pkgutil import iter_modules
@@ -26,12 +26,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+def status_of(run: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> int:
+    """Turns the errors that are meant for the user into a message and an exit status."""
     try:
-        return arguments.run(arguments)
+        return run(arguments)
     except (ValueError, OSError, ToolError, BoardError) as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, (ValueError, OSError)) else FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    return status_of(arguments.run, arguments)

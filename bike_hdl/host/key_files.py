@@ -90,5 +90,4 @@ def save(values: Mapping[str, tuple[Path, bytes]], *, as_hex: bool, force: bool)
         for path, value in values.values()
     }
     private = [path for name, (path, _) in values.items() if name not in _PUBLIC]
-    if contents:
-        write(contents, private=private, replace=force)
+    write(contents, private=private, replace=force)

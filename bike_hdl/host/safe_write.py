@@ -11,7 +11,7 @@ def write(contents: Mapping[Path, bytes], *, private: Iterable[Path] = (), repla
     """Each file appears whole, or all stay as they were."""
     modes = dict.fromkeys(private, 0o600)
     # Secrets come last, so that the ones which they replace need no copy.
-    *_, last = paths = sorted(contents, key=modes.__contains__)
+    paths = sorted(contents, key=modes.__contains__)
     with ExitStack() as cleanup, ExitStack() as undo:
 
         def staged(target: Path, content: bytes, mode: int) -> Path:
@@ -24,13 +24,13 @@ def write(contents: Mapping[Path, bytes], *, private: Iterable[Path] = (), repla
         try:
             for path, target in targets.items():
                 drafts[path] = staged(target, contents[path], modes.get(path, 0o666))
-                if replace and path != last and target.exists():
+                if replace and path != paths[-1] and target.exists():
                     copies[path] = staged(target, target.read_bytes(), target.stat().st_mode)
             for path, target in targets.items():
                 (os.replace if replace else _publish)(drafts[path], target)
                 if path in copies:
                     undo.callback(copies[path].replace, target)
-                elif path != last:
+                elif path != paths[-1]:
                     undo.callback(target.unlink)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from None

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import boards
 
-from ..host.cli import BAD_INPUT, FAILED, INTERRUPTED
+from ..host.cli import status_of
 from ..host.ports import BAUD_RATES, DEFAULT_BAUD
-from ..tools.programs import ToolError
 from . import GROUPS
 from .build import build
 from .demo import demo, simulated_port
@@ -21,11 +20,12 @@ _BOARD_TIMEOUT, _SIMULATOR_TIMEOUT = 5, 120
 _TIMEOUTS = range(1, 3601)
 
 
-def _build(arguments: Namespace) -> None:
+def _build(arguments: Namespace) -> int:
     print(build(arguments.output, openssl=arguments.openssl))
+    return 0
 
 
-def _demo(arguments: Namespace) -> None:
+def _demo(arguments: Namespace) -> int:
     group, port = arguments.group, arguments.port
     simulated, timeout = port == "sim", arguments.timeout
     if timeout is None:
@@ -38,6 +38,7 @@ def _demo(arguments: Namespace) -> None:
         demo(
             port=port, group=group, baud=arguments.baud, timeout=timeout, openssl=arguments.openssl
         )
+    return 0
 
 
 def _parser() -> ArgumentParser:
@@ -65,14 +66,7 @@ def _parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    try:
-        arguments.action(arguments)
-    except (ValueError, OSError, ToolError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return FAILED if isinstance(error, ToolError) else BAD_INPUT
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    return 0
+    return status_of(arguments.action, arguments)
 
 
 if __name__ == "__main__":
