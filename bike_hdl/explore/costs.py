@@ -77,7 +77,7 @@ def fit(luts: Mapping[Any, int]) -> Model:
 
 
 def synthesised(config: Any) -> Area | None:
-    """What Yosys gave at the last refit, if this is one of `samples.everything()`."""
+    """What Yosys gave at the last refit, if that included this one."""
     found = stored.read("synthesised")["areas"].get(key(config))
     return found and Area(**found)
 

@@ -165,7 +165,7 @@ import signal, sys
 from pathlib import Path
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from bike_hdl.explore import campaign, campaign_workers
-from tests.explore.campaign_jobs import close_own_worker, held_square
+from tests.explore.campaign_jobs import held_square
 if sys.argv[2] == "pool":
     campaign_workers.find_spec = lambda name: None
 try:

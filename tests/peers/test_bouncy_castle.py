@@ -12,6 +12,7 @@ import pytest
 from bike_hdl.host import connect
 from bike_hdl.tools.cache import cached
 from bike_hdl.tools.programs import run
+from tests.flow.designs import put_on_path
 from tests.peers.exchanges import BOARDS, both_ways
 
 ARTIFACT = "org.bouncycastle:bcprov-jdk18on:1.87"
@@ -80,8 +81,6 @@ def test_keys_are_exchanged_both_ways(java, level, secret_bytes):
 
 @pytest.mark.parametrize(("version", "usable"), [("1.8.0", False), ("11.0.2", False), ("21", True)])
 def test_an_old_jdk_counts_as_none(version, usable, tmp_path, monkeypatch):
-    for name in "javac", "java", "mvn":
-        (tmp_path / name).write_text(f"#!/bin/sh\necho javac {version}")
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
+    scripts = dict.fromkeys(("javac", "java", "mvn"), f"echo javac {version}")
+    put_on_path(monkeypatch, tmp_path, **scripts)
     assert has_java() == usable
